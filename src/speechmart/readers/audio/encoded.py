@@ -45,7 +45,7 @@ def open_encoded(data: bytes) -> Source:
 
 def _container(data: bytes) -> InputContainer:
     options = {"format_whitelist": FORMATS, "protocol_whitelist": "none"}
-    return av.open(io.BytesIO(data), "r", container_options=options, metadata_errors="ignore")
+    return av.open(io.BytesIO(data), "r", container_options=options)
 
 
 def _stated_duration(container: InputContainer, data: bytes) -> float:
