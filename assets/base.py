@@ -7,8 +7,8 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
+from speechmart.settings.study import Study
 from speechmart.sql.registry import Table
-from speechmart.study.settings.study import Study
 from speechmart.warehouse.build import Warehouse
 
 

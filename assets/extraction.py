@@ -10,11 +10,11 @@ import pandas as pd
 from speechmart.assets.base import Call, Step
 from speechmart.features.plan import Job, make_plan, software
 from speechmart.features.registry import chosen_sets, feature_set
+from speechmart.inventory.recording import ListedRecording, SourceFile
+from speechmart.keys import canonical_id
 from speechmart.problems import InputError
+from speechmart.settings.study import Study
 from speechmart.sql.registry import GLOSSARY, Description, Table, Tests
-from speechmart.study.keys import canonical_id
-from speechmart.study.recording import ListedRecording, SourceFile
-from speechmart.study.settings.study import Study
 from speechmart.warehouse import index
 from speechmart.warehouse.extraction import extract_missing
 from speechmart.warehouse.layout import write_text

@@ -9,8 +9,8 @@ from speechmart.assets import extraction, inventory
 from speechmart.assets.base import Step
 from speechmart.expectations.checks import load_checks
 from speechmart.problems import InputError
+from speechmart.settings.study import Study
 from speechmart.sql.registry import load_tables
-from speechmart.study.settings.study import Study
 from speechmart.warehouse.build import Warehouse
 
 

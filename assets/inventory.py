@@ -13,9 +13,11 @@ from speechmart.assets.extraction import set_table_name
 from speechmart.digest import digest
 from speechmart.features.registry import reader
 from speechmart.features.results import Result
+from speechmart.inventory.feature_tables import FeatureTable
+from speechmart.inventory.stocktake import take_inventory
+from speechmart.inventory.watched import watched_paths
 from speechmart.problems import InputError, Problem
-from speechmart.study.inventory import FeatureTable, take_inventory, watched_paths
-from speechmart.study.settings.study import Study
+from speechmart.settings.study import Study
 from speechmart.warehouse.batches import BatchStore
 from speechmart.warehouse.build import Warehouse
 from speechmart.warehouse.forget import forgotten_ids

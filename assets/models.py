@@ -12,9 +12,9 @@ from speechmart.modeling.dataset import Dataset, Sources, gather, scored_recordi
 from speechmart.modeling.predictor import Model
 from speechmart.modeling.unscored import predict_recordings
 from speechmart.problems import InputError, Problem
+from speechmart.settings.models import ModelSettings
+from speechmart.settings.study import Study
 from speechmart.sql.registry import load_tables
-from speechmart.study.settings.models import ModelSettings
-from speechmart.study.settings.study import Study
 from speechmart.warehouse.build import Warehouse
 from speechmart.warehouse.connection import connect
 from speechmart.warehouse.layout import replacing

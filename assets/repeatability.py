@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from speechmart.assets.base import table_asset
-from speechmart.study.settings.study import Study
+from speechmart.settings.study import Study
 from speechmart.warehouse.build import Warehouse
 
 RECORDINGS = """

@@ -13,10 +13,10 @@ import pandas as pd
 from speechmart.features.base import Sample
 from speechmart.features.clinical.cepstrum import STEP_S, cpps
 from speechmart.features.registry import feature_set, reader
+from speechmart.inventory.recording import ListedRecording
 from speechmart.readers.audio import Audio
 from speechmart.repeatability import icc_of
-from speechmart.study.recording import ListedRecording
-from speechmart.study.settings.study import Study
+from speechmart.settings.study import Study
 
 MINSK = Path(__file__).resolve().parents[2] / "shared/data/minsk-als"
 STUDY = Study(

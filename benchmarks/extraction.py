@@ -13,7 +13,7 @@ import numpy as np
 import yardstick
 from speechmart.features.base import Sample
 from speechmart.features.registry import feature_set, reader
-from speechmart.study.settings.audio import AudioSettings
+from speechmart.settings.audio import AudioSettings
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 SETS = ("egemaps", "emo_large", "praat", "compare")

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from speechmart.features.base import Sample
 from speechmart.features.registry import feature_set, reader
-from speechmart.study.recording import ListedRecording, SourceFile
-from speechmart.study.settings.study import Study
+from speechmart.inventory.recording import ListedRecording, SourceFile
+from speechmart.settings.study import Study
 
 EMA = Path(__file__).resolve().parents[2] / "shared/data/ema"
 SETS = {

@@ -17,8 +17,8 @@ from speechmart import open_study
 from speechmart.features.plan import hash_bytes, make_plan
 from speechmart.features.registry import feature_set
 from speechmart.features.results import Result
-from speechmart.study.inventory import take_inventory
-from speechmart.study.load import load_study
+from speechmart.inventory.stocktake import take_inventory
+from speechmart.settings.load import load_study
 from speechmart.warehouse.batches import BATCH_RECORDINGS, BatchStore
 from speechmart.warehouse.layout import Layout
 from timing import SPEECHMART, run, show, typical

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 from speechmart.assets.models import model_tables
 from speechmart.modeling.dataset import Sources
 from speechmart.modeling.selection import boost
-from speechmart.study.settings.models import ModelSettings
+from speechmart.settings.models import ModelSettings
 
 PHRASES, SPEAKERS, SESSIONS = 1831, 14, 25
 WIDTHS = {"acoustic": 6373, "lips": 7200, "tongue": 7200}

@@ -17,8 +17,8 @@ import stegmann_study as synthetic
 import yardstick
 from speechmart import open_study
 from speechmart.features.plan import hash_bytes, make_plan
-from speechmart.study.inventory import take_inventory
-from speechmart.study.load import load_study
+from speechmart.inventory.stocktake import take_inventory
+from speechmart.settings.load import load_study
 from speechmart.warehouse.batches import BatchStore
 from speechmart.warehouse.extraction import extract_missing
 from timing import SPEECHMART, run, show, timed, typical

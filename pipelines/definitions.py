@@ -12,7 +12,7 @@ from speechmart.assets.tables import resource_key, table_assets
 from speechmart.expectations import validator
 from speechmart.pipelines.instance import quick_event_log
 from speechmart.pipelines.triggers import cron_schedules, new_files_sensor
-from speechmart.study.load import load_study
+from speechmart.settings.load import load_study
 from speechmart.warehouse.build import Warehouse, open_warehouse
 from speechmart.warehouse.inputs import setup_of
 from speechmart.warehouse.layout import Layout

@@ -9,10 +9,10 @@ from typing import Any
 import dagster as dg
 
 from speechmart.digest import digest
+from speechmart.inventory.watched import watched_paths
 from speechmart.problems import InputError
-from speechmart.study.inventory import watched_paths
-from speechmart.study.load import load_study
-from speechmart.study.settings.study import ScheduleSettings
+from speechmart.settings.load import load_study
+from speechmart.settings.study import ScheduleSettings
 from speechmart.warehouse.inputs import changes_since_release, scan
 from speechmart.warehouse.layout import Layout
 

@@ -12,8 +12,8 @@ import yaml
 from sqlglot import exp
 
 from speechmart.problems import InputError
-from speechmart.readers.text import decode_text
-from speechmart.study.settings.base import Section
+from speechmart.settings.base import Section
+from speechmart.text import decode_text
 
 HERE = Path(__file__).parent
 T = TypeVar("T")

@@ -8,7 +8,7 @@ import numpy as np
 
 from speechmart.features.base import Sample
 from speechmart.readers.audio import READER, Audio
-from speechmart.study.settings.audio import AudioSettings
+from speechmart.settings.audio import AudioSettings
 
 OPTIONS = AudioSettings().model_dump()
 

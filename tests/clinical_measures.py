@@ -4,10 +4,10 @@ import numpy as np
 
 from speechmart.features.base import Sample
 from speechmart.features.clinical import CLINICAL
+from speechmart.inventory.recording import ListedRecording
 from speechmart.readers.audio import READER, Audio
-from speechmart.study.recording import ListedRecording
-from speechmart.study.settings.audio import AudioSettings
-from speechmart.study.settings.study import Study, Task
+from speechmart.settings.audio import AudioSettings
+from speechmart.settings.study import Study, Task
 
 RECORDING = ListedRecording("P", "1", "task", "1", "1", {}, "task.wav")
 

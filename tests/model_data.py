@@ -7,7 +7,7 @@ import pandas as pd
 
 from speechmart.modeling.dataset import Sources, gather, scored_recordings
 from speechmart.modeling.experiment import run_experiment
-from speechmart.study.settings.models import ModelSettings
+from speechmart.settings.models import ModelSettings
 
 GROUPS = {
     "acoustic": ("acoustic", None),

@@ -4,8 +4,8 @@ import io
 import zipfile
 from xml.sax.saxutils import escape
 
-from speechmart.study.inventory import take_inventory
-from speechmart.study.load import load_study
+from speechmart.inventory.stocktake import take_inventory
+from speechmart.settings.load import load_study
 
 
 def write_files(folder, files):

@@ -12,7 +12,7 @@ from speechmart.digest import digest
 from speechmart.features.plan import Job, Plan, unfinished
 from speechmart.features.registry import feature_set
 from speechmart.features.results import Result
-from speechmart.study.settings.study import Study
+from speechmart.settings.study import Study
 from speechmart.warehouse.batches import BATCH_RECORDINGS, BatchStore
 
 SAVE_EVERY_S = 20  # the most work that a kill can lose

@@ -3,8 +3,8 @@
 import json
 import shutil
 
-from speechmart.readers.text import decode_text
-from speechmart.study.keys import canonical_id
+from speechmart.keys import canonical_id
+from speechmart.text import decode_text
 from speechmart.warehouse.batches import BatchStore
 from speechmart.warehouse.layout import Layout, write_text
 from speechmart.warehouse.release import open_release

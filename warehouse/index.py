@@ -9,8 +9,8 @@ import pandas as pd
 from speechmart.features.base import Feature
 from speechmart.features.plan import Job
 from speechmart.features.registry import MODULES, READERS, feature_set
+from speechmart.inventory.recording import ListedRecording
 from speechmart.sql.registry import Table
-from speechmart.study.recording import ListedRecording
 from speechmart.warehouse.batches import BatchStore
 
 CATALOG_MODALITY = {"audio": "acoustic", "movement": "movement", "transcript": "language"}

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import speechmart
+from speechmart.clutter import is_clutter
 from speechmart.digest import digest
-from speechmart.study.clutter import is_clutter
 from speechmart.warehouse.layout import Layout, write_text
 
 

@@ -1,9 +1,9 @@
 import pytest
 
 from speechmart.cli.init import init
+from speechmart.inventory.stocktake import take_inventory
 from speechmart.problems import InputError
-from speechmart.study.inventory import take_inventory
-from speechmart.study.load import load_study
+from speechmart.settings.load import load_study
 from study_folders import ids, rows, write_files
 
 

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from audio_files import encode, read, vowel, wav
 from speechmart.problems import InputError
-from speechmart.study.settings.audio import AudioSettings
+from speechmart.settings.audio import AudioSettings
 
 LOSSLESS = [
     ("wav", "pcm_s16le"),

@@ -9,7 +9,7 @@ from clinical_measures import room_noise
 from speechmart.demo.synthesis import RATE, in_room, vowel
 from speechmart.readers.audio import READER
 from speechmart.readers.quality import assess
-from speechmart.study.settings.audio import AudioSettings
+from speechmart.settings.audio import AudioSettings
 
 
 def codes(problems):

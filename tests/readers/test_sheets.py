@@ -163,7 +163,7 @@ def test_oversized_sheets_are_refused_within_a_cap_on_memory_and_time(tmp_path):
 import pathlib, resource, types
 from speechmart.problems import InputError
 from speechmart.readers.sheets import read_sheet
-from speechmart.study.listing import read_file
+from speechmart.inventory.listing import read_file
 resource.setrlimit(resource.RLIMIT_DATA, (1_800_000_000,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
 for file in pathlib.Path().iterdir():

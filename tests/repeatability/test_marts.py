@@ -10,8 +10,8 @@ from scipy import stats
 
 from mixed_model import REFERENCE, as_frame, crossed, simulate
 from speechmart.repeatability import analyse, participants_per_arm
+from speechmart.settings.repeatability import RepeatabilitySettings
 from speechmart.sql.registry import load_tables
-from speechmart.study.settings.repeatability import RepeatabilitySettings
 from speechmart.warehouse import plain_table
 from speechmart.warehouse.plain_table import table_of
 

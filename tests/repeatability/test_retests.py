@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 from speechmart.problems import InputError
 from speechmart.repeatability.retests import choose_retests
-from speechmart.study.settings.repeatability import RepeatabilitySettings
+from speechmart.settings.repeatability import RepeatabilitySettings
 
 
 def recordings(days, **columns):

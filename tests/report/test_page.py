@@ -11,7 +11,7 @@ import pytest
 from browser import assert_sound, choose, console_errors, figures, open_report, search, texts
 from speechmart.pipelines.run import run_study
 from speechmart.report.page import render_report
-from speechmart.study.load import load_study
+from speechmart.settings.load import load_study
 from studies import query
 
 SCRIPT = "<script>alert(1)</script>"

@@ -15,9 +15,9 @@ def forget(
 ) -> None:
     """Erase a participant from the warehouse, and keep later runs from taking them in."""
     from speechmart.api import PublishedStudy
-    from speechmart.study.inventory import take_inventory
-    from speechmart.study.keys import canonical_id
-    from speechmart.study.load import load_study
+    from speechmart.inventory.stocktake import take_inventory
+    from speechmart.keys import canonical_id
+    from speechmart.settings.load import load_study
     from speechmart.warehouse.forget import erase, forgotten_ids
     from speechmart.warehouse.layout import Layout
 

@@ -12,7 +12,7 @@ from speechmart.cli.output import printable
 from speechmart.problems import InputError
 
 if TYPE_CHECKING:
-    from speechmart.study.inventory import Inventory
+    from speechmart.inventory.stocktake import Inventory
 
 _SHOWN = 5
 
@@ -23,9 +23,9 @@ def init(
     ] = Path(),
 ) -> None:
     """Look at a folder's files, and write a study.toml for them."""
-    from speechmart.study.inventory import take_inventory
-    from speechmart.study.load import STUDY_FILE, load_study
-    from speechmart.study.proposal.document import propose_study
+    from speechmart.inventory.stocktake import take_inventory
+    from speechmart.proposal.document import propose_study
+    from speechmart.settings.load import STUDY_FILE, load_study
 
     file = folder / STUDY_FILE
     if not folder.is_dir():

@@ -30,7 +30,7 @@ def predict(
     from speechmart.api import PublishedStudy
     from speechmart.modeling.new_files import predict_files
     from speechmart.modeling.store import load
-    from speechmart.study.load import load_study
+    from speechmart.settings.load import load_study
 
     with PublishedStudy(study) as published:
         models = published.sql("from models order by model").set_index("model").to_dict("index")

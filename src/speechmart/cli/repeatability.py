@@ -104,7 +104,7 @@ def repeatability(
 def _settings(given: dict[str, Any]) -> Any:
     from pydantic import ValidationError
 
-    from speechmart.study.settings.repeatability import RepeatabilitySettings, RetestDesign, Trial
+    from speechmart.settings.repeatability import RepeatabilitySettings, RetestDesign, Trial
 
     design = {
         key: given[key] for key in (given.keys() - {"occasion"}) & RetestDesign.model_fields.keys()

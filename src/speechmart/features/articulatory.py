@@ -15,13 +15,13 @@ from numpy.typing import NDArray
 from speechmart.features import compare, smile
 from speechmart.features.base import Feature, FeatureSet, Sample, Values
 from speechmart.features.smile_names import COMPARE_FUNCTIONALS, Descriptor, feature_from_name
+from speechmart.inventory.recording import ListedRecording
 from speechmart.readers.base import Options
 from speechmart.readers.movement.signal import RATE_HZ, STILL, STILL_MM, Movement
-from speechmart.study.recording import ListedRecording
-from speechmart.study.settings.movement import MovementOptions
+from speechmart.settings.movement import MovementOptions
 
 if TYPE_CHECKING:
-    from speechmart.study.settings.study import Study
+    from speechmart.settings.study import Study
 
 FRAME_S, STEP_S = 0.32, 0.01
 MIN_S = FRAME_S + 8 * STEP_S  # enough frames for fifth-order linear prediction

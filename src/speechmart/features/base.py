@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from speechmart.inventory.recording import ListedRecording, Modality
 from speechmart.problems import Problem
 from speechmart.readers.base import Options
-from speechmart.study.recording import ListedRecording, Modality
 
 if TYPE_CHECKING:
-    from speechmart.study.settings.study import Study
+    from speechmart.settings.study import Study
 
 T = TypeVar("T")
 

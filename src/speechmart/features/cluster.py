@@ -18,7 +18,7 @@ from speechmart.features.extract import Parcel, crashed, extract_parcel
 from speechmart.features.plan import Job, Plan, hash_bytes, software
 from speechmart.features.results import Result
 from speechmart.problems import InputError
-from speechmart.study.settings.study import ExtractionSettings
+from speechmart.settings.study import ExtractionSettings
 
 PARCEL_RECORDINGS = 12  # enough to hide Dask's cost a task, and few enough to share out evenly
 PARCEL_BYTES = 8_000_000

@@ -14,10 +14,10 @@ from speechmart.features.base import Feature, Sample, Values
 from speechmart.features.plan import Job, hash_bytes, make_plan
 from speechmart.features.registry import feature_set, reader
 from speechmart.features.results import Note, Result
+from speechmart.inventory.recording import ListedRecording, Modality
 from speechmart.problems import InputError, Problem
 from speechmart.readers.base import Reading
-from speechmart.study.recording import ListedRecording, Modality
-from speechmart.study.settings.study import Study
+from speechmart.settings.study import Study
 
 # The default time limit of a recording: far above what any set needs on a slow machine.
 BASE_LIMIT_S, LIMIT_PER_AUDIO_S = 300.0, 10.0

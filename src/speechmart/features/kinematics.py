@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from speechmart.features.articulatory import sensor_layout
 from speechmart.features.base import Feature, FeatureSet, Sample, Values
 from speechmart.readers.base import Options
-from speechmart.study.settings.movement import find_lips
+from speechmart.settings.movement import find_lips
 
 if TYPE_CHECKING:
     from speechmart.readers.movement.signal import Movement

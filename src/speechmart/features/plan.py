@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from speechmart.digest import digest
 from speechmart.features.registry import feature_set, reader
+from speechmart.inventory.recording import ListedRecording, Modality
 from speechmart.readers.base import Options
-from speechmart.study.recording import ListedRecording, Modality
-from speechmart.study.settings.study import Study
+from speechmart.settings.study import Study
 
 
 class Wanted(NamedTuple):

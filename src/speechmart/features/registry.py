@@ -5,9 +5,9 @@ from importlib import import_module
 from typing import Any
 
 from speechmart.features.base import FeatureSet
+from speechmart.inventory.recording import Modality
 from speechmart.problems import InputError
 from speechmart.readers.base import Reader
-from speechmart.study.recording import Modality
 
 # A set's name, and the module that defines it under that name in capitals.
 MODULES = {

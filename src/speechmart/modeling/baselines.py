@@ -6,7 +6,7 @@ import pandas as pd
 from speechmart.modeling.columns import Column, Floats, Indices
 from speechmart.modeling.dataset import Dataset
 from speechmart.modeling.training import train
-from speechmart.study.settings.models import ModelSettings
+from speechmart.settings.models import ModelSettings
 
 
 def _age_and_sex(data: Dataset, target: str) -> Dataset | None:

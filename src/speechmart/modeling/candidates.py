@@ -15,7 +15,7 @@ from speechmart.modeling.predictor import Term, rbf
 from speechmart.modeling.ridge import Ridge
 from speechmart.modeling.scaling import Scaler
 from speechmart.repeatability.reml import icc_of
-from speechmart.study.settings.models import ModelSettings
+from speechmart.settings.models import ModelSettings
 
 NU = 0.5
 LEAST_TASK_SPREAD = 0.25  # or a feature that hardly varies in a task would have a huge weight

@@ -26,7 +26,7 @@ from speechmart.modeling.columns import (
 )
 from speechmart.modeling.leaks import find_leaks
 from speechmart.problems import InputError, Problem
-from speechmart.study.settings.models import ModelSettings
+from speechmart.settings.models import ModelSettings
 
 FEWEST_PARTICIPANTS = 5  # leaves enough for inner folds within each training fold
 FEWEST_IN_A_CLASS = 3

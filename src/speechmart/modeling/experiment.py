@@ -17,7 +17,7 @@ from speechmart.modeling.scores import difference_table, draw_scores, resamples,
 from speechmart.modeling.training import train
 from speechmart.modeling.verdict import summarise
 from speechmart.problems import InputError
-from speechmart.study.settings.models import ModelSettings
+from speechmart.settings.models import ModelSettings
 
 PAPER_FOLDS = 3
 WORTH_THREADS = 2_000_000  # values; below this, threads spend their time waiting for each other

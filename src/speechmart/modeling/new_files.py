@@ -11,13 +11,13 @@ from speechmart.features.base import Feature, Values
 from speechmart.features.extract import extract_recording
 from speechmart.features.plan import software
 from speechmart.features.registry import MODULES, feature_set
+from speechmart.inventory.new_file import describe_file
+from speechmart.inventory.recording import ListedRecording
 from speechmart.modeling.columns import Floats
 from speechmart.modeling.predictor import Model
 from speechmart.modeling.unscored import predict_recordings
 from speechmart.problems import InputError
-from speechmart.study.inventory import describe_file
-from speechmart.study.recording import ListedRecording
-from speechmart.study.settings.study import Study
+from speechmart.settings.study import Study
 
 Extracted = dict[str, tuple[Sequence[Feature], Values]]
 RECIPE = {

@@ -20,7 +20,7 @@ from speechmart.modeling.dataset import Dataset
 from speechmart.modeling.predictor import Model, Predictor, Term
 from speechmart.modeling.scaling import Scaler
 from speechmart.problems import InputError
-from speechmart.study.settings.models import ModelSettings
+from speechmart.settings.models import ModelSettings
 
 FORMAT_VERSION = 1
 LIBRARIES = ("lightgbm", "numpy", "scikit-learn", "scipy", "speechmart")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from speechmart.modeling.columns import SESSION
 from speechmart.problems import InputError
-from speechmart.study.settings.models import ModelSettings
+from speechmart.settings.models import ModelSettings
 
 NEGATIVE_LABEL = re.compile(
     r"(healthy|normal)?[ _-]*(controls?)?|c|cn|co|cont|ctl|ctrl|h|hc|n|nc|typical"

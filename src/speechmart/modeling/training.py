@@ -11,7 +11,7 @@ from speechmart.modeling.columns import Floats, Indices
 from speechmart.modeling.dataset import Dataset
 from speechmart.modeling.folds import deal
 from speechmart.modeling.predictor import Predictor
-from speechmart.study.settings.models import ModelSettings
+from speechmart.settings.models import ModelSettings
 
 INNER_FOLDS = 3
 # A kernel's time and memory grow with the square of its rows, and more speakers help where more

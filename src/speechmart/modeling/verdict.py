@@ -7,7 +7,7 @@ from speechmart.modeling.calibration import participants_needed
 from speechmart.modeling.columns import SESSION
 from speechmart.modeling.dataset import Dataset
 from speechmart.modeling.predictor import Predictor
-from speechmart.study.settings.models import ModelSettings
+from speechmart.settings.models import ModelSettings
 
 
 def _number(value: float) -> str:

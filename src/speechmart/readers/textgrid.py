@@ -3,7 +3,7 @@
 import re
 
 from speechmart.problems import InputError
-from speechmart.readers.text import decode_text
+from speechmart.text import decode_text
 
 Interval = tuple[float, float, str]
 

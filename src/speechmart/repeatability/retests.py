@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from speechmart.keys import canonical_id
 from speechmart.problems import InputError, Problem
-from speechmart.study.keys import canonical_id
-from speechmart.study.settings.repeatability import RepeatabilitySettings, RetestDesign
+from speechmart.settings.repeatability import RepeatabilitySettings, RetestDesign
 
 WINDOW_DAYS = 14.0
 UNDATED_SESSIONS = 7

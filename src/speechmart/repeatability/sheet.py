@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from speechmart.keys import canonical_id, spellings
 from speechmart.problems import InputError
 from speechmart.readers.sheets import Sheet, check_size, read_sheet
 from speechmart.readers.sheets.dates import DateOrder
-from speechmart.study.keys import canonical_id, spellings
 
 
 def read_table(

@@ -18,7 +18,7 @@ from speechmart.repeatability.stacks import Floats
 from speechmart.repeatability.statistics import Columns, describe
 from speechmart.repeatability.takes import take_components
 from speechmart.repeatability.trials import final_sessions, plan
-from speechmart.study.settings.repeatability import RepeatabilitySettings, Trial
+from speechmart.settings.repeatability import RepeatabilitySettings, Trial
 
 # Each feature set that some recordings have: its name, its features and a row for each recording.
 Reader = Callable[[Sequence[str]], Iterable[tuple[str, list[str], Floats]]]

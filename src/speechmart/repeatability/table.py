@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from speechmart.keys import DEFAULTS, natural_order
 from speechmart.problems import InputError
 from speechmart.repeatability.reml import as_matrix
 from speechmart.repeatability.stacks import Floats
 from speechmart.repeatability.strata import analyse_recordings
-from speechmart.study.keys import DEFAULTS, natural_order
-from speechmart.study.settings.repeatability import RepeatabilitySettings
+from speechmart.settings.repeatability import RepeatabilitySettings
 
 FEATURE_SET = "table"
 

@@ -9,7 +9,7 @@ from speechmart.repeatability.intervals import t_critical
 from speechmart.repeatability.layout import divide, mean_by, sum_by
 from speechmart.repeatability.stacks import Floats, Integers
 from speechmart.repeatability.statistics import Columns
-from speechmart.study.settings.repeatability import Trial
+from speechmart.settings.repeatability import Trial
 
 NEAR = 0.25  # a follow-up counts if it is within this share of the trial's duration
 MIN_FOLLOWED = 5

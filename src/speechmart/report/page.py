@@ -17,7 +17,7 @@ from speechmart.report.methods import versions
 from speechmart.report.models import models
 from speechmart.report.queries import grouped
 from speechmart.report.repeatability import BINS, repeatability
-from speechmart.study.settings.study import Study
+from speechmart.settings.study import Study
 
 SYNTHETIC_NAMES = ("synthetic", "synthetic-demo")
 SCRIPTS = ("data", "plots", "repeatability", "trajectories", "models", "table", "main")

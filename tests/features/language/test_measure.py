@@ -12,7 +12,7 @@ from speechmart.features.language import measure, pragmatic
 from speechmart.features.language.identify import other_language
 from speechmart.features.language.measure import CATALOG
 from speechmart.features.language.resources import CACHE_SETTING, FOLDER_SETTING, SOURCE_SETTING
-from speechmart.study.settings.study import Study
+from speechmart.settings.study import Study
 from transcript_files import TURNS, by_name, features, read, six_formats
 
 TEXT = six_formats()["a.txt"]

@@ -7,9 +7,9 @@ import pytest
 
 from speechmart.features.base import Sample
 from speechmart.features.language import LANGUAGE, LANGUAGE_AUTO, transcribe
+from speechmart.inventory.recording import ListedRecording, SourceFile
 from speechmart.readers.audio import Audio
-from speechmart.study.recording import ListedRecording, SourceFile
-from speechmart.study.settings.study import Study
+from speechmart.settings.study import Study
 from transcript_files import by_name
 
 needs_torch = pytest.mark.skipif(

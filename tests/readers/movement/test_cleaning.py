@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 import movement_files as files
 from movement_files import SENTINEL, clock, mouth, read
 from speechmart.problems import InputError
-from speechmart.study.settings.movement import MovementOptions
+from speechmart.settings.movement import MovementOptions
 
 TIMES = clock()
 OURS = [1, 2, 0]  # lateral, vertical and forward among x, y and z

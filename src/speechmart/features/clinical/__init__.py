@@ -8,11 +8,11 @@ from speechmart.features.base import Feature, FeatureSet, Sample, Values
 from speechmart.features.clinical import catalog, ddk, phonation, speech
 from speechmart.features.clinical.contours import Contours, Named
 from speechmart.features.smile_set import TOO_SHORT
+from speechmart.inventory.recording import ListedRecording
 from speechmart.readers.base import Options
-from speechmart.study.recording import ListedRecording
 
 if TYPE_CHECKING:
-    from speechmart.study.settings.study import Study
+    from speechmart.settings.study import Study
 
 CATALOGS = {"phonation": catalog.PHONATION, "ddk": catalog.REPETITION, "speech": catalog.SPEECH}
 

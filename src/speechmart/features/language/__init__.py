@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 from speechmart.features.base import Feature, FeatureSet, Sample, Values
 from speechmart.features.language import measure, transcribe
+from speechmart.inventory.recording import ListedRecording
 from speechmart.readers.base import Options
-from speechmart.study.recording import ListedRecording
 
 if TYPE_CHECKING:
-    from speechmart.study.settings.study import Study
+    from speechmart.settings.study import Study
 
 VERSION = 1
 

@@ -18,7 +18,7 @@ from speechmart.problems import Problem
 from speechmart.readers.transcripts import Transcript
 
 if TYPE_CHECKING:
-    from speechmart.study.settings.study import Study
+    from speechmart.settings.study import Study
 
 LIBRARIES = ("spacy", "vaderSentiment", "wordfreq")
 FAMILIES = [

@@ -19,7 +19,7 @@ from speechmart.readers.transcripts.transcript import Document, Passage, select
 
 if TYPE_CHECKING:
     from speechmart.readers.audio import Audio
-    from speechmart.study.settings.study import Study
+    from speechmart.settings.study import Study
 
 LIBRARIES = ("torch", "transformers")
 RATE = 16_000

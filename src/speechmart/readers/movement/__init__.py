@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def _decode(name: str, data: bytes, options: Options) -> "CleanFile":
     from speechmart.readers.movement.clean import clean
     from speechmart.readers.movement.formats import read_track
-    from speechmart.study.settings.movement import MovementOptions
+    from speechmart.settings.movement import MovementOptions
 
     settings = MovementOptions(**options)
     return clean(read_track(name, data, settings.rate_hz), settings)

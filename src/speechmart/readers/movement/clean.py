@@ -11,7 +11,7 @@ from speechmart.readers.movement.inspection import Mask, measured
 from speechmart.readers.movement.resample import LATE, frames_between, smooth
 from speechmart.readers.movement.sensors import find_channel, millimetres, orient
 from speechmart.readers.movement.track import Channel, Floats, Track
-from speechmart.study.settings.movement import MovementOptions, find_lips
+from speechmart.settings.movement import MovementOptions, find_lips
 
 NO_HEAD = "reference sensors missing or loose"
 WRONG_WAY_MM = 5.0

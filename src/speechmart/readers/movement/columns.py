@@ -7,7 +7,7 @@ import numpy as np
 
 from speechmart.problems import InputError
 from speechmart.readers.movement.track import Channel, Floats
-from speechmart.study.settings.movement import AXES
+from speechmart.settings.movement import AXES
 
 MM_PER_UNIT = {"mm": 1, "cm": 10, "m": 1000}
 _COORDINATE = rf"(?P<coordinate>[xyz]|{'|'.join(AXES)})"

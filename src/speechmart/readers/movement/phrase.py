@@ -13,7 +13,7 @@ from speechmart.readers.movement.inspection import FROZEN_S, Mask, measured
 from speechmart.readers.movement.resample import LATE, frames_between
 from speechmart.readers.movement.signal import RATE_HZ, Movement
 from speechmart.readers.movement.track import Floats
-from speechmart.study.settings.movement import AXES
+from speechmart.settings.movement import AXES
 
 OVERHANG_S = 0.1  # a device's audio and movement end up to about 55 ms apart
 MAX_MISSING_SHARE = 0.2

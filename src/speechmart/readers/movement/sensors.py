@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from speechmart.problems import InputError
 from speechmart.readers.movement.track import Channel, Floats, Track
-from speechmart.study.settings.movement import AXES, MovementOptions
+from speechmart.settings.movement import AXES, MovementOptions
 
 MAX_POSITION_MM = 10_000  # beyond any field: NDI's mark for "missing", or damage
 

@@ -20,7 +20,7 @@ from speechmart.readers.sheets.records import (
 )
 from speechmart.readers.sheets.sheet import Sheet
 from speechmart.readers.sheets.workbook import OLE, ZIP, workbook_records
-from speechmart.readers.text import decode_text
+from speechmart.text import decode_text
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from speechmart.problems import InputError
 from speechmart.readers.base import Options, Span
-from speechmart.readers.text import decode_text
 from speechmart.readers.transcripts.chat import read_chat
 from speechmart.readers.transcripts.speakers import participant_only
 from speechmart.readers.transcripts.tiers import read_textgrid
 from speechmart.readers.transcripts.transcript import Document, Passage
+from speechmart.text import decode_text
 
 MAX_BYTES = 10_000_000
 _CUE_TIMES = re.compile(r"^[ \t]*[\d:.,]+[ \t]*-->", re.MULTILINE)

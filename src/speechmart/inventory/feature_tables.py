@@ -1,0 +1,62 @@
+"""Features computed elsewhere: each row of a table is a recording."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from speechmart.inventory.listing import Listing
+from speechmart.inventory.pairing import Draft, Identity, describe, identity_of
+from speechmart.keys import KEYS
+from speechmart.problems import InputError, Problem
+from speechmart.settings.sources import FeatureTableSource
+
+
+class FeatureTable(NamedTuple):
+    name: str
+    recording_ids: list[str]
+    features: list[str]
+    values: NDArray[np.float64]  # recordings × features; NaN for an empty cell
+
+
+def add_rows(listing: Listing, drafts: dict[Identity, Draft], problems: list[Problem]) -> None:
+    """Rows that share their other keys are takes. A row joins the files that have its keys."""
+    takes: Counter[Identity] = Counter()
+    rows = defaultdict(list)
+    for row, entry in enumerate(listing.entries):
+        if "take" not in entry.keys:
+            takes[identity_of(entry)] += 1
+            entry.keys["take"] = str(takes[identity_of(entry)])
+        rows[identity_of(entry)].append(row)
+    for identity, found in rows.items():
+        if len(found) == 1:
+            device = listing.entries[found[0]].keys.get("device")
+            drafts.setdefault(identity, Draft(listing.path, device=device))
+            continue
+        places = " and ".join(listing.entries[row].where for row in found[:5])
+        message = f"{places} are each {describe(identity)}, so none is used; correct their keys"
+        problems.append(Problem("error", "duplicate_identity", message, listing.path))
+    listing.keep([found[0] for found in rows.values() if len(found) == 1])
+
+
+def read_features(
+    listing: Listing, drafts: dict[Identity, Draft], problems: list[Problem]
+) -> FeatureTable:
+    """Every numeric column that is not a key, a score or ignored."""
+    source, sheet = listing.source, listing.sheet
+    assert isinstance(source, FeatureTableSource) and sheet is not None
+    with listing.faults(problems) as faults:
+        keys = [theirs for ours, theirs in listing.columns.items() if ours in KEYS]
+        others = {*keys, *map(sheet.require, [*source.columns.values(), *source.assessments])}
+        others |= set(map(sheet.require, source.ignore))
+        columns = [column for column in sheet.columns if column not in others]
+        features, values = sheet.numeric(columns, faults)
+        if not features:
+            raise InputError("has no numeric column to use as a feature", "no_features")
+    if text := sorted(set(columns) - set(features) - set(listing.columns.values())):
+        message = f"not features, because they hold text: {', '.join(text[:20])}"
+        problems.append(Problem("info", "text_columns", message, listing.path))
+    identities = map(identity_of, listing.entries)
+    ids = [drafts[identity].listed(identity).recording_id for identity in identities]
+    return FeatureTable(source.name, ids, features, values)

@@ -1,0 +1,82 @@
+"""Finding a study's files on disk, without opening them."""
+
+import os
+import posixpath
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from speechmart.clutter import is_clutter
+from speechmart.problems import InputError
+from speechmart.settings.study import Study
+
+AUDIO_SUFFIXES = (
+    *(".wav", ".wave", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".sph", ".au", ".caf"),
+    *(".mp3", ".m4a", ".mp4", ".aac", ".ogg", ".oga", ".opus", ".webm", ".amr", ".3gp", ".wma"),
+)
+
+
+def is_audio(path: str) -> bool:
+    return path.lower().endswith(AUDIO_SUFFIXES)
+
+
+class Files:
+    """The files below a study's folders. Each folder is walked once."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._walked: dict[str, list[str]] = {}
+
+    def below(self, root: str) -> list[str]:
+        """Paths from `root`, which must exist."""
+        if root not in self._walked:
+            if not (self.folder / root).is_dir():
+                raise InputError(
+                    f"the folder {self.folder / root} is missing; mount it, or correct the path "
+                    "in study.toml",
+                    "missing_folder",
+                )
+            self._walked[root] = sorted(self._walk(self.folder / root, strict=True))
+        return self._walked[root]
+
+    def nearby(self, roots: Iterable[str]) -> list[str]:
+        """What the study's own folder holds outside these folders."""
+        skip = frozenset((self.folder / root).resolve() for root in roots)
+        return sorted(self._walk(self.folder, strict=False, skip=skip))
+
+    def seen(self) -> Iterator[str]:
+        """Every path walked so far, and the rest of the study's own folder."""
+        yield from self.nearby(self._walked)
+        for root, paths in self._walked.items():
+            yield from (posixpath.join(root, path) for path in paths)
+
+    def _walk(
+        self, folder: Path, strict: bool, prefix: str = "", skip: frozenset[Path] = frozenset()
+    ) -> Iterator[str]:
+        real = folder.resolve()
+        if real in skip or real == self._warehouse:  # `skip` also ends a loop of links
+            return
+        try:
+            with os.scandir(folder) as found:
+                entries = [(entry.name, entry.is_dir()) for entry in found]
+        except OSError as error:
+            if not strict:
+                return
+            message = f"cannot list {folder}: {error.strerror}"
+            raise InputError(message, "missing_folder") from None
+        for name, is_folder in entries:
+            if is_clutter(name):
+                continue
+            if is_folder:
+                yield from self._walk(folder / name, strict, f"{prefix}{name}/", skip | {real})
+            else:
+                yield prefix + name
+
+    @cached_property
+    def _warehouse(self) -> Path:
+        return (self.folder / "warehouse").resolve()
+
+
+def full_path(study: Study, path: str) -> str:
+    """One name for a file, however the study reaches it."""
+    return os.path.normpath(os.path.join(study.folder, path))  # noqa: PTH118 - far quicker

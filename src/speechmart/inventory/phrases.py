@@ -1,0 +1,188 @@
+"""Cutting long recordings into phrases, by a TextGrid tier or a table of times."""
+
+import math
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from speechmart.inventory.listing import Entry, Listing, agree, list_sheet, read_file
+from speechmart.inventory.pairing import Draft, Identity, describe
+from speechmart.inventory.sessions import Calendar
+from speechmart.keys import DEFAULTS, IDENTITY, canonical_id, natural_order, spellings
+from speechmart.problems import InputError, Problem
+from speechmart.readers.textgrid import read_tiers
+from speechmart.settings.patterns import is_pattern, tidy_path
+from speechmart.settings.sources import PhrasesSource
+from speechmart.settings.study import Study
+
+TIMES = ("start", "end")
+
+
+class Phrase(NamedTuple):
+    start: float
+    end: float
+    label: str
+
+
+def is_one_table(source: PhrasesSource) -> bool:
+    """One sheet for many recordings, rather than a file for each."""
+    return not is_pattern(source.path) and not _is_textgrid(source.path)
+
+
+def _is_textgrid(path: str) -> bool:
+    return path.lower().endswith(".textgrid")
+
+
+def cut_phrases(
+    study: Study,
+    drafts: dict[Identity, Draft],
+    listings: Sequence[Listing],
+    calendar: Calendar,
+    problems: list[Problem],
+) -> dict[Identity, Draft]:
+    """Each phrase becomes a recording, with its label as the item and repeats as takes."""
+    if not listings:
+        return drafts
+    finder = _Finder(drafts, calendar)
+    phrases: dict[Identity, dict[str, list[Phrase]]] = defaultdict(dict)
+    for listing in listings:
+        unplaced: dict[object, Problem] = {}  # the first row for each recording
+        for entry, file, found in _read(study, listing, problems):
+            try:
+                identity = finder.find(entry, file)
+                phrases[identity].setdefault(listing.home(entry), []).extend(found)
+            except InputError as error:
+                key = (listing.home(entry), file, *entry.keys.items())
+                problem = Problem(
+                    "error", error.code, f"{entry.where} {error}", listing.home(entry)
+                )
+                unplaced.setdefault(key, problem)
+        problems += unplaced.values()
+    cut = {}
+    for identity, by_file in phrases.items():
+        if len(by_file) > 1:
+            message = f"{' and '.join(by_file)} each cut {drafts[identity].path}; remove one"
+            problems.append(Problem("error", "duplicate_identity", message, drafts[identity].path))
+        elif found := sorted(set(*by_file.values())):
+            cut[identity] = found
+    whole = {identity: draft for identity, draft in drafts.items() if identity not in cut}
+    _exclude_uncut(whole, phrases.keys(), problems)
+    return _number_takes(drafts, cut, whole) | whole
+
+
+def _exclude_uncut(
+    whole: dict[Identity, Draft], meant: Collection[Identity], problems: list[Problem]
+) -> None:
+    """A long recording among phrases would be averaged with them, so it waits for its times."""
+    kinds = {identity[2:4] for identity in meant}  # task and item
+    for identity, draft in whole.items():
+        if identity[2:4] in kinds and draft.files.keys() != {"transcript"}:
+            draft.excluded = "no phrase times"
+            message = "this task is cut into phrases, but this recording has no usable times"
+            problems.append(Problem("error", "no_phrases", message, draft.path))
+
+
+def _number_takes(
+    drafts: dict[Identity, Draft], cut: dict[Identity, list[Phrase]], whole: dict[Identity, Draft]
+) -> dict[Identity, Draft]:
+    items = spellings(phrase.label for phrases in cut.values() for phrase in phrases)
+    takes: Counter[Identity] = Counter()
+    result = {}
+    for identity in sorted(cut, key=lambda identity: tuple(map(natural_order, identity))):
+        for start, end, label in cut[identity]:
+            item = (*identity[:3], items[canonical_id(label)])
+            takes[item] += 1
+            while (*item, str(takes[item])) in whole:
+                takes[item] += 1
+            result[(*item, str(takes[item]))] = replace(drafts[identity], span=(start, end))
+    return result
+
+
+class _Finder:
+    """The recording that a file or row of times belongs to."""
+
+    def __init__(self, drafts: dict[Identity, Draft], calendar: Calendar) -> None:
+        self.calendar = calendar
+        self.everyone = list(drafts)
+        self.by_person: dict[str, list[Identity]] = defaultdict(list)
+        self.by_name: dict[str, list[tuple[str, Identity]]] = defaultdict(list)
+        for identity, draft in drafts.items():
+            self.by_person[identity[0]].append(identity)
+            for file in draft.files.values():
+                for path in (file.path, posixpath.splitext(file.path)[0]):
+                    self.by_name[posixpath.basename(path)].append((f"/{path}", identity))
+
+    def find(self, entry: Entry, file: str | None) -> Identity:
+        keys = {key: entry.keys[key] for key in IDENTITY if key in entry.keys}
+        if session := self.calendar.label(entry):
+            keys["session"] = session
+        if file:
+            named = self.by_name[posixpath.basename(file := tidy_path(file))]
+            among = list({identity for path, identity in named if path.endswith(f"/{file}")})
+        else:
+            among = self.by_person[keys["participant"]] if "participant" in keys else self.everyone
+        found = [i for i in among if agree(keys, dict(zip(IDENTITY, i, strict=True)))]
+        if len(found) > 1:
+            first, second = map(describe, sorted(found)[:2])
+            message = f"could cut {first} or {second}; give the key that tells them apart"
+            raise InputError(message, "ambiguous_phrases")
+        if not found:
+            raise InputError("has times for no recording in the study", "unmatched_phrases")
+        return found[0]
+
+
+def _read(
+    study: Study, listing: Listing, problems: list[Problem]
+) -> Iterator[tuple[Entry, str | None, list[Phrase]]]:
+    """Each entry, the recording's file if the entry names it, and its phrases."""
+    if listing.sheet is not None:
+        if "label" not in listing.columns and "item" in listing.columns:
+            for entry in listing.entries:
+                entry.keys.pop("item", None)  # it names the phrase, not the long recording
+        column = listing.columns.get("path")
+        files = listing.sheet.text(column) if column else [None] * len(listing.entries)
+        yield from zip(listing.entries, files, _rows(listing, problems), strict=True)
+        return
+    source = listing.source
+    assert isinstance(source, PhrasesSource)
+    for entry in listing.entries:
+        try:
+            if _is_textgrid(entry.path):
+                found = _tier(read_file(study, entry.path), source.tier)
+            else:
+                table = list_sheet(study, source, entry.path, TIMES)
+                found = [phrase for row in _rows(table, problems) for phrase in row]
+        except InputError as error:
+            problems.append(error.as_problem(entry.path))
+            found = []
+        yield entry, None, found
+
+
+def _tier(data: bytes, wanted: str | None) -> list[Phrase]:
+    tiers = read_tiers(data)
+    names = [name for name in tiers if wanted is None or agree({"": wanted}, {"": name})]
+    names = [wanted] if wanted in tiers else names
+    if len(names) != 1:
+        cause = f"no interval tier {wanted!r}" if wanted else "which tier has the phrases"
+        raise InputError(f"{cause}; set tier to one of: {', '.join(tiers)}", "missing_tier")
+    return [Phrase(a, b, " ".join(label.split())) for a, b, label in tiers[names[0]]]
+
+
+def _rows(listing: Listing, problems: list[Problem]) -> list[list[Phrase]]:
+    """One phrase for each row, or none if its times are wrong."""
+    sheet, columns = listing.sheet, listing.columns
+    assert sheet is not None
+    times = sheet.matrix([columns[name] for name in TIMES], []).tolist()
+    named = columns.get("label") or columns.get("item")
+    labels = sheet.text(named, verbatim=True) if named else None
+    rows = []
+    for row, (start, end) in enumerate(times):
+        label = labels[row] if labels else DEFAULTS["item"]
+        if not 0 <= start < end < math.inf:
+            message = f"{listing.cell(row, 'start')}: start and end must be seconds, in that order"
+            problems.append(Problem("error", "bad_cell", message, listing.path))
+            label = None
+        rows.append([Phrase(start, end, " ".join(label.split()))] if label else [])
+    return rows

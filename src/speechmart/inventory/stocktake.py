@@ -1,0 +1,165 @@
+"""Everything that a study's folders and sheets list, without opening a recording."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from speechmart.inventory.exclusions import exclude, list_exclusions
+from speechmart.inventory.feature_tables import FeatureTable, add_rows, read_features
+from speechmart.inventory.files import Files, full_path, is_audio
+from speechmart.inventory.listing import (
+    Entry,
+    Listing,
+    exists,
+    is_printable,
+    list_manifest,
+    list_pattern,
+    list_sheet,
+)
+from speechmart.inventory.pairing import pair_files, unify_spellings
+from speechmart.inventory.participants import list_participants
+from speechmart.inventory.phrases import TIMES, cut_phrases, is_one_table
+from speechmart.inventory.recording import ListedRecording
+from speechmart.inventory.roster import Roster
+from speechmart.inventory.scores import list_scores
+from speechmart.inventory.sessions import Calendar
+from speechmart.keys import id_in_path, natural_order
+from speechmart.problems import InputError, Problem
+from speechmart.settings.patterns import is_pattern, tidy_path
+from speechmart.settings.sources import FileSource, PhrasesSource, SheetSource
+from speechmart.settings.study import Study
+
+
+@dataclass(frozen=True)
+class Inventory:
+    recordings: list[ListedRecording]
+    participants: pd.DataFrame
+    sessions: pd.DataFrame
+    tasks: pd.DataFrame
+    scores: pd.DataFrame
+    feature_tables: list[FeatureTable]
+    problems: list[Problem]
+    forgotten_paths: list[str]  # the files of forgotten participants, and sheets that name them
+
+
+def take_inventory(study: Study, forgotten: Callable[[str], bool] = lambda _: False) -> Inventory:
+    """`forgotten` is given `canonical_id`s. Raises InputError if a source is missing or empty."""
+    return Stocktake(study, forgotten).inventory()
+
+
+class Stocktake:
+    """Lists every source. The forgotten are dropped before any message can name them."""
+
+    def __init__(self, study: Study, forgotten: Callable[[str], bool]) -> None:
+        self.study = study
+        self.problems: list[Problem] = []
+        self._disk = Files(study.folder)
+        self._refused: dict[str, Problem] = {}
+        self.files = [self._list_files(source) for source in study.file_sources]
+        self.tables = self._list_sheets(study.feature_tables)
+        self.people = self._list_sheets(study.participants)
+        self.visits = self._list_sheets(study.sessions)
+        self.scores = self._list_sheets(study.assessments)
+        self.phrases = [self._list_phrases(source) for source in study.phrases]
+        self.exclusions = list_exclusions(study)
+        self.recorded = self.files + self.tables
+        self.roster = Roster(self.recorded, forgotten)
+        self.problems += [*self._strays(), *self.roster.warnings()]
+        personal = [*self.recorded, *self.people, *self.visits, *self.scores]
+        for listing in [*personal, *self.phrases, *self.exclusions]:
+            optional = listing.source.section in ("phrases", "exclusions")
+            self.roster.resolve(listing, self.problems, optional)
+            listing.read_times(self.problems)
+        for listing in self.files:
+            self._drop_missing(listing)
+
+    def inventory(self) -> Inventory:
+        study, problems = self.study, self.problems
+        calendar = Calendar(self.recorded, self.visits, problems)
+        unify_spellings(study, self.recorded)
+        drafts = pair_files(study, self.files, problems)
+        drafts = cut_phrases(study, drafts, self.phrases, calendar, problems)
+        for listing in self.tables:
+            add_rows(listing, drafts, problems)
+        for (person, session, *_), draft in drafts.items():
+            draft.device = draft.device or calendar.sessions[person, session].device
+        people = {identity[0] for identity in drafts}
+        participants = list_participants(people, self.recorded, self.people, problems)
+        cohorts = dict(zip(participants["participant_id"], participants["cohort"], strict=True))
+        exclude(drafts, self.exclusions, calendar, cohorts, problems)
+        ordered = sorted(drafts, key=lambda identity: tuple(map(natural_order, identity)))
+        return Inventory(
+            recordings=[drafts[identity].listed(identity) for identity in ordered],
+            participants=participants,
+            sessions=calendar.table(((i[0], i[1]) for i in drafts), problems),
+            tasks=self._tasks({identity[2] for identity in drafts}),
+            scores=list_scores(self.scores + self.tables, calendar, problems),
+            feature_tables=[read_features(listing, drafts, problems) for listing in self.tables],
+            problems=list(dict.fromkeys(problems)),
+            forgotten_paths=sorted(self.roster.forgotten_paths),
+        )
+
+    def _list_files(self, source: FileSource) -> Listing:
+        if source.path:
+            return list_pattern(self.study, source, self._disk, self._refused)
+        listing = list_manifest(self.study, source)
+        if not any(exists(self.study, entry.path) for entry in listing.entries):
+            such = f", such as {listing.entries[0].path}" if listing.entries else ""
+            message = f"{listing.path}: none of the files that it lists is there{such}"
+            raise InputError(f"{message}; mount their folder, or correct the paths", "no_match")
+        return listing
+
+    def _list_sheets(self, sources: Sequence[SheetSource]) -> list[Listing]:
+        listings = [list_sheet(self.study, source, source.path) for source in sources]
+        for listing in listings:
+            if listing.source.section == "feature_tables" and not listing.entries:
+                raise InputError(f"{listing.path}: the table has no rows", "no_match")
+        return listings
+
+    def _list_phrases(self, source: PhrasesSource) -> Listing:
+        if is_one_table(source):
+            return list_sheet(self.study, source, source.path, TIMES)
+        if is_pattern(source.path):
+            return list_pattern(self.study, source, self._disk, self._refused)
+        path = tidy_path(source.path)
+        return Listing(source, path, [Entry(source.fixed, path, path)])
+
+    def _drop_missing(self, listing: Listing) -> None:
+        if listing.sheet is None:
+            return
+        there = [exists(self.study, entry.path) for entry in listing.entries]
+        for row, entry in enumerate(listing.entries):
+            if not there[row]:
+                message = f"{listing.cell(row, 'path')} names no file that exists"
+                path = listing.path if entry.path == "." else entry.path
+                self.problems.append(Problem("error", "missing_file", message, path))
+        listing.keep([row for row, found in enumerate(there) if found])
+
+    def _strays(self) -> Iterator[Problem]:
+        """Audio that nothing matches, and names that a pattern could not read."""
+        study = self.study
+        known = {full_path(study, e.path) for listing in self.files for e in listing.entries}
+        for path in self._disk.seen() if study.recordings else self._refused:
+            if not (is_audio(path) or path in self._refused) or full_path(study, path) in known:
+                continue
+            known.add(full_path(study, path))
+            if code := id_in_path(path, self.roster.forgotten):
+                if len(code) > 2:  # a shorter one may be anyone's take or session
+                    self.roster.forgotten_paths.add(path)
+            elif not is_printable(path):
+                shown = path.encode(errors="replace").decode()
+                yield Problem("error", "bad_name", "its name is not in UTF-8; rename it", shown)
+            else:
+                message = "no pattern or manifest in study.toml matches this file"
+                yield self._refused.get(path) or Problem("warning", "unmatched_file", message, path)
+
+    def _tasks(self, found: set[str]) -> pd.DataFrame:
+        names = sorted(found, key=natural_order)
+        for name in sorted(self.study.tasks.keys() - found):
+            message = (
+                f"[tasks] lists {name!r}, but the recordings' tasks are {', '.join(names[:20])}"
+            )
+            self.problems.append(Problem("warning", "unused_task", message, "study.toml"))
+        rows = [(name, self.study.task(name).kind, self.study.task(name).vowel) for name in names]
+        return pd.DataFrame(rows, columns=["task", "kind", "vowel"]).astype("str")

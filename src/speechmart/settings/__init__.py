@@ -1,0 +1,1 @@
+"""study.toml: its sections, and how it is read."""

@@ -1,0 +1,85 @@
+"""study.toml as a whole."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, field_validator, model_validator
+
+from speechmart.settings.audio import AudioSettings
+from speechmart.settings.base import Section
+from speechmart.settings.language import LanguageSettings
+from speechmart.settings.models import ModelSettings
+from speechmart.settings.repeatability import RepeatabilitySettings
+from speechmart.settings.sources import (
+    ArticulographySource,
+    AssessmentsSource,
+    Exclusion,
+    FeatureTableSource,
+    FileSource,
+    ParticipantsSource,
+    PhrasesSource,
+    RecordingsSource,
+    SessionsSource,
+    TranscriptsSource,
+)
+
+
+class Task(Section):
+    kind: Literal["phonation", "sentence", "ddk", "connected"] | None = None
+    vowel: str | None = None
+    text: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _kind_alone(cls, value: Any) -> Any:
+        return {"kind": value} if isinstance(value, str) else value
+
+    @field_validator("kind", "vowel", mode="before")
+    @classmethod
+    def _any_case(cls, value: Any) -> Any:
+        return value.strip().lower() if isinstance(value, str) else value
+
+
+class FeatureSettings(Section):
+    sets: list[str] | None = None  # None: every set that applies
+
+
+class ExtractionSettings(Section):
+    workers: int | None = Field(None, ge=1)
+    scheduler: str | None = None
+    time_limit_s: float | None = Field(None, gt=0)
+
+
+class ScheduleSettings(Section):
+    cron: str | None = None
+    timezone: str = "UTC"
+    settle_s: float = Field(30, ge=0)
+
+
+class Study(Section):
+    folder: Path
+    name: str = Field(min_length=1)
+    recordings: list[RecordingsSource] = Field(default_factory=list)
+    articulography: list[ArticulographySource] = Field(default_factory=list)
+    transcripts: list[TranscriptsSource] = Field(default_factory=list)
+    feature_tables: list[FeatureTableSource] = Field(default_factory=list)
+    phrases: list[PhrasesSource] = Field(default_factory=list)
+    participants: list[ParticipantsSource] = Field(default_factory=list)
+    sessions: list[SessionsSource] = Field(default_factory=list)
+    exclusions: list[Exclusion] = Field(default_factory=list)
+    assessments: list[AssessmentsSource] = Field(default_factory=list)
+    tasks: dict[str, Task] = Field(default_factory=dict)
+    audio: AudioSettings = AudioSettings()
+    features: FeatureSettings = FeatureSettings()
+    language: LanguageSettings = LanguageSettings()
+    repeatability: RepeatabilitySettings = RepeatabilitySettings()
+    models: list[ModelSettings] = Field(default_factory=list)
+    extraction: ExtractionSettings = ExtractionSettings()
+    schedule: ScheduleSettings = ScheduleSettings()
+
+    @property
+    def file_sources(self) -> list[FileSource]:
+        return [*self.recordings, *self.articulography, *self.transcripts]
+
+    def task(self, name: str) -> Task:
+        return self.tasks.get(name, Task())

@@ -1,1 +1,0 @@
-"""A study's settings, and the inventory of its files and sheets."""
