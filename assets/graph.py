@@ -1,17 +1,26 @@
-"""A study's tables, with their parents, their checks and the steps that make them."""
+"""A study's tables: their parents, their checks, their recipes and the steps that make them."""
 
 import pkgutil
+from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 from importlib import import_module
+from typing import Any
+
+from pydantic import TypeAdapter
 
 import speechmart.assets
-from speechmart.assets import extraction, inventory
-from speechmart.assets.base import Step
-from speechmart.expectations.checks import load_checks
+from speechmart.assets.extraction import set_tables
+from speechmart.assets.step import Step
+from speechmart.expectations.checks import Check, load_checks
 from speechmart.problems import InputError
-from speechmart.settings.study import Study
+from speechmart.recipe import Recipe, code_versions
+from speechmart.settings.load import load_study
 from speechmart.sql.registry import load_tables
-from speechmart.warehouse.build import Warehouse
+from speechmart.warehouse.build import Built, Warehouse
+from speechmart.warehouse.inputs import scan_setup
+from speechmart.warehouse.layout import Layout
+
+_as_json = TypeAdapter[Any](Any).dump_python
 
 
 def _declared_steps() -> list[Step]:
@@ -21,29 +30,32 @@ def _declared_steps() -> list[Step]:
 
 
 class Graph:
-    def __init__(self, study: Study, setup: str, prefix: str | None = None) -> None:
-        self.study, self.setup, self.prefix = study, setup, prefix
-        self.registry = extraction.set_tables(study) | load_tables(study.folder)
-        self.steps = [inventory.step(study, setup), *extraction.steps(study), *_declared_steps()]
-        self.checks = load_checks(self.registry, study.folder)
-        made_from = {name: parents for s in self.steps for name, parents in s.parents.items()}
-        made_from |= {name: table.reads for name, table in self.registry.items() if table.sql}
-        self.tables = {name: self.registry[name] for name in made_from}
-        self.parents = {
-            name: sorted({*parents, *(t for c in self.checks[name] for t in c.reads)} - {name})
-            for name, parents in made_from.items()
+    def __init__(self, layout: Layout, prefix: str | None = None) -> None:
+        self.setup = scan_setup(layout)  # before reading, so that a later edit shows
+        self.study, self.prefix = load_study(layout.study), prefix
+        self.registry = set_tables(self.study) | load_tables(layout.study)
+        self.checks = load_checks(self.registry, layout.study)
+        self.parents = {name: table.reads for name, table in self.registry.items() if table.sql}
+        self.steps: dict[str, Step] = {}  # by table; a SQL model has none
+        for step in _declared_steps():
+            for name, parents in step.parents(self.study).items():
+                self.parents[name], self.steps[name] = tuple(parents), step
+        needs = {
+            name: {*parents, *(read for check in self.checks[name] for read in check.reads)}
+            - {name}
+            for name, parents in self.parents.items()
         }
-        for name, parents in self.parents.items():
-            if unknown := [parent for parent in parents if parent not in self.tables]:
+        for name, parents in needs.items():
+            if unknown := sorted(parents - needs.keys()):
                 raise InputError(self._no_such_table(name, unknown[0]))
         try:
-            self.order = list(TopologicalSorter(self.parents).static_order())
+            self.order = list(TopologicalSorter(needs).static_order())
         except CycleError as error:
-            circle = " → ".join(self.tables[name].study_file or name for name in error.args[1])
+            circle = " → ".join(self.registry[name].study_file or name for name in error.args[1])
             raise InputError(f"These tables or their checks read in a circle: {circle}") from None
 
     def _no_such_table(self, name: str, missing: str) -> str:
-        table = self.tables[name]
+        table = self.registry[name]
         lines = (table.sql or "").lower().splitlines()
         found = [n for n, line in enumerate(lines, 1) if missing in line.partition("--")[0]]
         where = f"{table.study_file or name}, line {found[0]}" if found else f"A check of {name}"
@@ -52,18 +64,35 @@ class Graph:
     def key(self, name: str) -> list[str]:
         return [self.prefix, name] if self.prefix else [name]
 
-    def versions(self, name: str, warehouse: Warehouse) -> dict[str, str]:
-        """Of a table's parents, as they are now."""
-        built = warehouse.built
-        return {parent: built[parent].version for parent in self.parents[name] if parent in built}
+    def recipe(self, name: str, warehouse: Warehouse | None = None) -> Recipe:
+        """What a table would be made from now. With no warehouse, its inputs are left out."""
+        step = self.steps.get(name)
+        code = code_versions(step.compute.__module__ if step else Warehouse.__module__)
+        # A cohort that sets a key to its default differs from one that inherits it.
+        settings = step and _as_json(step.settings(self.study), mode="json", exclude_unset=True)
+        inputs = _versions(self.parents[name], warehouse) if warehouse else {}
+        return Recipe(code, [repr(self.registry[name]), settings], inputs)
 
-    def unfit(self, warehouse: Warehouse) -> list[str]:
-        """The tables that are stale, or that failed a blocking check."""
-        return [
+    def is_stale(self, name: str, warehouse: Warehouse) -> bool:
+        return not warehouse.holds(name, self.recipe(name, warehouse))
+
+    def failure(self, name: str, check: Check, warehouse: Warehouse, again: bool = False) -> str:
+        """What a check finds wrong, if anything. It runs only if its own recipe has changed."""
+        inputs = _versions([name, *check.reads], warehouse)
+        recipe = Recipe(code_versions(Check.__module__), check.source, inputs)
+        label = f"{name}.{check.name}"
+        if again or not warehouse.holds(label, recipe):
+            warehouse.record(label, Built(recipe.key, check.run(warehouse) or ""))
+        return warehouse.built[label].result
+
+    def stale_or_failed(self, warehouse: Warehouse) -> list[str]:
+        """The tables that are stale, or that fail a blocking check."""
+        return [name for name in self.order if self.is_stale(name, warehouse)] or [
             name
             for name in self.order
-            if (built := warehouse.built.get(name)) is None
-            or built.setup != self.setup
-            or built.parents != self.versions(name, warehouse)
-            or any(check.is_blocking and built.checks[check.name] for check in self.checks[name])
+            if any(c.is_blocking and self.failure(name, c, warehouse) for c in self.checks[name])
         ]
+
+
+def _versions(tables: Iterable[str], warehouse: Warehouse) -> dict[str, str]:
+    return {name: warehouse.built[name].result for name in tables if name in warehouse.built}

@@ -1,75 +1,71 @@
 """The first step: what the study's folders and sheets hold."""
 
 import hashlib
-import json
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
-from functools import partial
+from contextlib import suppress
 
+import duckdb
 import pandas as pd
 
-from speechmart.assets.base import Call, Step
 from speechmart.assets.extraction import set_table_name
+from speechmart.assets.step import Parents, Tables, table_asset
 from speechmart.digest import digest
 from speechmart.features.registry import reader
 from speechmart.features.results import Result
 from speechmart.inventory.feature_tables import FeatureTable
 from speechmart.inventory.stocktake import take_inventory
 from speechmart.inventory.watched import watched_paths
-from speechmart.problems import InputError, Problem
+from speechmart.problems import Problem
 from speechmart.settings.study import Study
 from speechmart.warehouse.batches import BatchStore
 from speechmart.warehouse.build import Warehouse
 from speechmart.warehouse.forget import forgotten_ids
-from speechmart.warehouse.inputs import record_read, setup_of, signature
+from speechmart.warehouse.inputs import record_read, signature
+from speechmart.warehouse.listed import listed_tables
 
-FROM_FILES = (
-    "participants",
-    "sessions",
-    "tasks",
-    "listed_recordings",
-    "listed_scores",
-    "inventory_problems",
+LISTED = "participants sessions tasks listed_recordings listed_files listed_scores"
+OF_OTHER_STEPS = {"repeatability", "models", "features", "extraction", "schedule"}
+
+
+def inventory_tables(study: Study) -> Parents:
+    tables = [
+        *LISTED.split(),
+        "inventory_problems",
+        *(set_table_name(table.name) for table in study.feature_tables),
+    ]
+    return dict.fromkeys(tables, ()) | {"files": ["listed_files"]}
+
+
+@table_asset(
+    inventory_tables,
+    settings=lambda study: study.only(*Study.model_fields.keys() - OF_OTHER_STEPS),
+    always_run=True,
 )
-
-
-def step(study: Study, setup: str) -> Step:
-    tables = [*FROM_FILES, *(set_table_name(table.name) for table in study.feature_tables)]
-    parents = {"files": [], **{name: ["files"] for name in tables}}
-    return Step("inventory", parents, partial(_inventory, setup))
-
-
-def _inventory(setup: str, call: Call) -> None:
-    warehouse, study = call.warehouse, call.study
+def inventory(warehouse: Warehouse, settings: Study) -> Tables:
+    """Lists the study's people, sessions, recordings and scores, and hashes its files."""
     forgotten = forgotten_ids(warehouse.layout).__contains__
-    warehouse.forget_built("listed_recordings")  # stale from here, even if this step fails
-    record_read(warehouse.layout, watched_paths(study, forgotten))
-    if setup_of(warehouse.layout) != setup:
-        raise InputError("study.toml or the study's SQL changed as the run began. Run it again.")
-    found = take_inventory(study, forgotten)
+    record_read(warehouse.layout, watched_paths(settings, forgotten))
+    found = take_inventory(settings, forgotten)
     included = [recording for recording in found.recordings if not recording.excluded]
     used = {recording.recording_id for recording in included}
     limits = {
         f.path: reader(modality).max_bytes for r in included for modality, f in r.files.items()
     }
     files, unreadable = _hash_files(warehouse, limits)
-    listed = [(r.recording_id, json.dumps(asdict(r))) for r in found.recordings]
-    call.write(
-        {
-            "files": files,
-            "participants": found.participants,
-            "sessions": found.sessions,
-            "tasks": found.tasks,
-            "listed_recordings": pd.DataFrame(listed, columns=["recording_id", "listing"]),
-            "listed_scores": found.scores,
-            "inventory_problems": pd.DataFrame(found.problems + unreadable),
-        }
-        | {set_table_name(source.name): pd.DataFrame() for source in study.feature_tables}
-        | {
+    return {
+        "files": files,
+        "participants": found.participants,
+        "sessions": found.sessions,
+        "tasks": found.tasks,
+        **listed_tables(found.recordings),
+        "listed_scores": found.scores,
+        "inventory_problems": pd.DataFrame(found.problems + unreadable),
+        **{set_table_name(source.name): pd.DataFrame() for source in settings.feature_tables},
+        **{
             set_table_name(t.name): _store_rows(t, used, warehouse.store)
             for t in found.feature_tables
-        }
-    )
+        },
+    }
 
 
 def _hash_files(
@@ -77,7 +73,7 @@ def _hash_files(
 ) -> tuple[pd.DataFrame, list[Problem]]:
     """Only files whose size or times have changed are read."""
     known = {}
-    if "files" in warehouse.built:
+    with suppress(duckdb.CatalogException):  # the first run
         rows = warehouse.connection.execute("select path, signature, sha256 from files").fetchall()
         known = {(path, seen): sha256 for path, seen, sha256 in rows}
 
@@ -116,4 +112,4 @@ def _store_rows(table: FeatureTable, used: set[str], store: BatchStore) -> pd.Da
             results[keys[recording_id]] = Result({}, row, empty)
     store.add(table.name, features, results)
     rows = pd.DataFrame(keys.items(), columns=["recording_id", "content_key"])
-    return rows.assign(settings=None, software=None)
+    return rows.assign(reader_settings=None, settings=None, software=None)

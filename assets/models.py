@@ -6,14 +6,13 @@ from pathlib import Path
 import duckdb
 import pandas as pd
 
-from speechmart.assets.base import table_asset
+from speechmart.assets.step import table_asset
 from speechmart.modeling import store
 from speechmart.modeling.dataset import Dataset, Sources, gather, scored_recordings
 from speechmart.modeling.predictor import Model
 from speechmart.modeling.unscored import predict_recordings
 from speechmart.problems import InputError, Problem
 from speechmart.settings.models import ModelSettings
-from speechmart.settings.study import Study
 from speechmart.sql.registry import load_tables
 from speechmart.warehouse.build import Warehouse
 from speechmart.warehouse.connection import connect
@@ -30,6 +29,7 @@ TABLES = [
     "new_predictions",
     "model_problems",
 ]
+ROWS_FROM = ("assessments", "participants", "recordings", "retest_sessions")
 RECORDINGS = """
 select recording_id, participant_id, session_id, task, retest_occasion
 from recordings
@@ -92,26 +92,18 @@ def delete_unused(folder: Path, built: pd.DataFrame, published: Path) -> None:
 
 
 @table_asset(
-    TABLES,
-    deps=[
-        "assessments",
-        "feature_catalog",
-        "feature_values",
-        "participants",
-        "recording_features",
-        "recordings",
-        "retest_sessions",
-    ],
-    settings=None,  # the stored models are its cache, and one may have been deleted
+    dict.fromkeys(TABLES, (*ROWS_FROM, "feature_catalog", "feature_values", "recording_features")),
+    settings=lambda study: study.models,
+    always_run=True,  # the stored models are its cache, and one may have been deleted
 )
-def severity_models(warehouse: Warehouse, study: Study) -> Tables:
+def severity_models(warehouse: Warehouse, settings: list[ModelSettings]) -> Tables:
     """Trains each of the study's models, scores it on unseen speakers and applies it."""
     folder, built = warehouse.layout.models, []
-    if study.models:
+    if settings:
         queries = (RECORDINGS, "from participants", "from assessments", "from feature_catalog")
         recordings, participants, assessments, catalog = map(warehouse.query, queries)
         sources = Sources(recordings, participants, assessments, catalog, warehouse.matrix)
-        built = [model_tables(folder, sources, settings) for settings in study.models]
+        built = [model_tables(folder, sources, model) for model in settings]
     tables = {}
     for name in TABLES:
         parts = [part[name] for part in built if len(part.get(name, []))]

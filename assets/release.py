@@ -1,6 +1,7 @@
 """The last two assets: the release, and the report drawn from it."""
 
 from datetime import UTC, datetime
+from functools import partial
 from importlib import metadata
 
 import dagster as dg
@@ -9,6 +10,7 @@ import pandas as pd
 from speechmart.assets.graph import Graph
 from speechmart.assets.tables import resource_key
 from speechmart.problems import InputError
+from speechmart.recipe import Recipe
 from speechmart.warehouse.build import Warehouse
 from speechmart.warehouse.inputs import record_published
 from speechmart.warehouse.layout import FORMAT_VERSION, write_text
@@ -33,7 +35,7 @@ def _about_the_release(graph: Graph, warehouse: Warehouse) -> dict[str, pd.DataF
             "check_name": check.name,
             "description": check.description,
             "is_blocking": check.is_blocking,
-            "failure": warehouse.built[name].checks[check.name],
+            "failure": graph.failure(name, check, warehouse) or None,
         }
         for name in graph.order
         for check in graph.checks[name]
@@ -44,41 +46,35 @@ def _about_the_release(graph: Graph, warehouse: Warehouse) -> dict[str, pd.DataF
 def release_assets(graph: Graph) -> list[dg.AssetsDefinition]:
     parents = {parent for listed in graph.parents.values() for parent in listed}
 
-    @dg.asset(
+    asset = partial(dg.asset, group_name="release", required_resource_keys={resource_key(graph)})
+
+    @asset(
         key=graph.key("release"),
         # The rest are upstream of these, and drawing them all would hide the graph.
         deps=[dg.AssetKey(graph.key(name)) for name in graph.order if name not in parents],
-        group_name="release",
         kinds={"duckdb"},
-        required_resource_keys={resource_key(graph)},
     )
     def release(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         """The read-only database that analysts open, swapped in once every check has passed."""
         warehouse: Warehouse = getattr(context.resources, resource_key(graph))
         layout = warehouse.layout
-        if unfit := graph.unfit(warehouse):
+        if behind := graph.stale_or_failed(warehouse):
             write_text(layout.unpublished, context.run.run_id)
-            raise InputError(f"Stale or failing: {', '.join(unfit)}. A full run publishes them.")
-        tables = [graph.tables[name] for name in graph.order]
+            raise InputError(f"Stale or failing: {', '.join(behind)}. A full run publishes them.")
+        tables = [graph.registry[name] for name in graph.order]
         for name, frame in _about_the_release(graph, warehouse).items():
             tables.append(graph.registry[name])
-            warehouse.write(graph.registry[name], frame)
+            warehouse.write(graph.registry[name], Recipe({}, None, {}), frame)
         layout.report_due.touch()
         publish(warehouse, tables)
         stored = [layout.batches / batch.name for batch in warehouse.store.batches]
         stored += [layout.models / file for file in warehouse.query("from models").file.dropna()]
-        record_published(layout, stored)
+        record_published(layout, graph.setup, stored)
         if len(warehouse.query("from problems where code in ? limit 1", [PASSING_FAULTS])):
             write_text(layout.unpublished, "faults")
         return dg.MaterializeResult(metadata={"path": layout.published})
 
-    @dg.asset(
-        key=graph.key("report"),
-        deps=[release],
-        group_name="release",
-        kinds={"python"},
-        required_resource_keys={resource_key(graph)},
-    )
+    @asset(key=graph.key("report"), deps=[release], kinds={"python"})
     def report(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         """report.html: the study's findings in one file that works offline."""
         from speechmart.report.page import render_report

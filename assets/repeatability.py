@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from speechmart.assets.base import table_asset
-from speechmart.settings.study import Study
+from speechmart.assets.step import Tables, table_asset
+from speechmart.settings.repeatability import RepeatabilitySettings
 from speechmart.warehouse.build import Warehouse
 
 RECORDINGS = """
@@ -33,23 +33,17 @@ where n_sessions = n_participants * n_occasions and zero_variance is null and ic
 order by hash(feature), feature
 """
 
+DESIGN = ("retest_designs", "retest_tasks", "retest_sessions")
+ESTIMATES = ("repeatability", "repeatability_within", "take_components", "repeatability_problems")
+
 
 @table_asset(
-    [
-        "retest_designs",
-        "retest_tasks",
-        "retest_sessions",
-        "repeatability",
-        "repeatability_within",
-        "take_components",
-        "trial_plans",
-        "repeatability_problems",
-    ],
-    deps=["feature_values", "recording_features", "recordings", "sessions", "participants"],
-    # A cohort that sets a key to its default differs from one that inherits it.
-    settings=lambda study: study.repeatability.model_dump(exclude_unset=True),
+    dict.fromkeys(DESIGN, ("participants", "recording_features", "recordings", "sessions"))
+    | dict.fromkeys(ESTIMATES, (*DESIGN, "feature_values", "recording_features", "recordings"))
+    | {"trial_plans": ("repeatability", "feature_values", "sessions")},
+    settings=lambda study: study.repeatability,
 )
-def repeatability(warehouse: Warehouse, study: Study) -> dict[str, pd.DataFrame]:
+def repeatability(warehouse: Warehouse, settings: RepeatabilitySettings) -> Tables:
     """ICC, SEM and WSCV of each feature, by cohort and task."""
     from threadpoolctl import threadpool_limits
 
@@ -63,13 +57,11 @@ def repeatability(warehouse: Warehouse, study: Study) -> dict[str, pd.DataFrame]
 
     participants = warehouse.query("from participants")
     with threadpool_limits(1, "blas"):  # the matrices are too small to share between cores
-        return analyse_recordings(
-            warehouse.query(RECORDINGS), participants, read, study.repeatability
-        )
+        return analyse_recordings(warehouse.query(RECORDINGS), participants, read, settings)
 
 
-@table_asset(["moment_samples"], deps=["variance_components", "repeatability", "retest_sessions"])
-def moment_samples(warehouse: Warehouse, study: Study) -> dict[str, pd.DataFrame]:
+@table_asset({"moment_samples": ["variance_components", "repeatability", "retest_sessions"]})
+def moment_samples(warehouse: Warehouse) -> Tables:
     """Names a few features outright: given a subquery, DuckDB may compute the whole view."""
     balanced = warehouse.query(BALANCED)
     names = list(balanced.feature.unique()[:SAMPLED_FEATURES])

@@ -8,16 +8,29 @@ import dagster as dg
 
 from speechmart.assets.graph import Graph
 from speechmart.assets.release import release_assets
+from speechmart.assets.sources import source_specs
 from speechmart.assets.tables import resource_key, table_assets
 from speechmart.expectations import validator
 from speechmart.pipelines.instance import quick_event_log
 from speechmart.pipelines.triggers import cron_schedules, new_files_sensor
-from speechmart.settings.load import load_study
-from speechmart.warehouse.build import Warehouse, open_warehouse
-from speechmart.warehouse.inputs import setup_of
+from speechmart.warehouse.build import Warehouse
 from speechmart.warehouse.layout import Layout
 
 JOB = "refresh"
+
+
+class WarehouseResource(dg.ConfigurableResource[Warehouse]):
+    """The build database, held under the study's lock. A run waits for any other writer."""
+
+    study_folder: str
+
+    def create_resource(self, context: dg.InitResourceContext) -> Iterator[Warehouse]:  # type: ignore[override]
+        layout = Layout(Path(self.study_folder))
+        validator.start()
+        with layout.lock(wait=True), quick_event_log(layout):
+            warehouse = Warehouse(layout)
+            with warehouse.connection:
+                yield warehouse
 
 
 def build_definitions(folder: str | PathLike[str], prefix: str | None = None) -> dg.Definitions:
@@ -26,15 +39,7 @@ def build_definitions(folder: str | PathLike[str], prefix: str | None = None) ->
     `prefix` goes before every name, so that several studies can share a deployment.
     """
     layout = Layout(Path(folder))
-    setup = setup_of(layout)  # before reading, so that a later edit shows
-    graph = Graph(load_study(layout.study), setup, prefix)
-
-    @dg.resource(description="The build database, held under the study's lock.")
-    def warehouse() -> Iterator[Warehouse]:
-        validator.start()
-        with open_warehouse(layout.study) as opened, quick_event_log(layout):
-            yield opened
-
+    graph = Graph(layout, prefix)
     assets = [*table_assets(graph), *release_assets(graph)]
     job = dg.define_asset_job(
         "_".join(graph.key(JOB)),
@@ -43,10 +48,10 @@ def build_definitions(folder: str | PathLike[str], prefix: str | None = None) ->
         executor_def=dg.in_process_executor,
     )
     return dg.Definitions(
-        assets=assets,
+        assets=[*(spec for spec, _ in source_specs(graph)), *assets],
         jobs=[job],
         sensors=[new_files_sensor(job, layout, graph.study.schedule)],
         schedules=cron_schedules(job, layout, graph.study.schedule),
-        resources={resource_key(graph): warehouse},
+        resources={resource_key(graph): WarehouseResource(study_folder=str(layout.study))},
         executor=None if prefix else dg.in_process_executor,
     )

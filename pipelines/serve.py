@@ -12,7 +12,7 @@ from dagster_graphql import DagsterGraphQLClient, DagsterGraphQLClientError
 
 from speechmart.pipelines.definitions import build_definitions
 from speechmart.pipelines.instance import dagster_home
-from speechmart.warehouse.inputs import setup_of
+from speechmart.warehouse.inputs import scan_setup
 from speechmart.warehouse.layout import Layout, write_text
 
 HOST = "127.0.0.1"
@@ -30,7 +30,7 @@ def definitions() -> dg.Definitions:
 def serve(folder: Path, port: int) -> int:
     """Runs until interrupted, and reloads the definitions when the study's own files change."""
     layout = Layout(folder)
-    setup = setup_of(layout)
+    setup = scan_setup(layout)
     build_definitions(layout.study)  # so that a mistake shows here, and not deep in a log
     with layout.ui_lock():
         home = dagster_home(layout)
@@ -49,7 +49,7 @@ def serve(folder: Path, port: int) -> int:
             while True:
                 with suppress(subprocess.TimeoutExpired):
                     return server.wait(2)
-                if (latest := setup_of(layout)) != setup:
+                if (latest := scan_setup(layout)) != setup:
                     with suppress(DagsterGraphQLClientError):  # not up yet
                         DagsterGraphQLClient(HOST, port).reload_repository_location("speechmart")
                         setup = latest

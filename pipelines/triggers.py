@@ -13,7 +13,7 @@ from speechmart.inventory.watched import watched_paths
 from speechmart.problems import InputError
 from speechmart.settings.load import load_study
 from speechmart.settings.study import ScheduleSettings
-from speechmart.warehouse.inputs import changes_since_release, scan
+from speechmart.warehouse.inputs import changes_since_release, scan, scan_setup
 from speechmart.warehouse.layout import Layout
 
 POLL_S = 15
@@ -52,7 +52,7 @@ def new_files_sensor(job: Any, layout: Layout, settings: ScheduleSettings) -> dg
             return
         watched = map(str, watched_paths(load_study(layout.study)))
         rerun = layout.unpublished.read_text() if layout.unpublished.exists() else None
-        state = digest(scan(layout, watched), rerun)
+        state = digest(scan(layout, [layout.forgotten.name, *watched]), scan_setup(layout), rerun)
         cursor = json.loads(context.cursor or "{}")
         if cursor.get("state") != state:
             cursor = {"state": state, "since": time()}

@@ -16,5 +16,6 @@ severity: {type: VARCHAR, description: "`error`: left out. `warning`: used, but 
 code: {type: VARCHAR, description: A short name for the kind of problem.}
 message: {type: VARCHAR, description: "The cause, and what to do."}
 sha256: {type: VARCHAR, description: The SHA-256 hash of the source file.}
+reader_settings: {type: VARCHAR, description: "How the file was read, as JSON."}
 settings: {type: VARCHAR, description: "The feature set's settings for this recording, as JSON."}
-software: {type: VARCHAR, description: "The versions of the code and libraries used, as JSON."}
+software: {type: VARCHAR, description: "The versions of the code, libraries and resources used, as JSON."}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -134,12 +135,17 @@ def files_in(folder: Path, *suffixes: str) -> list[Path]:
     )
 
 
-def load_tables(study_folder: Path | None = None) -> dict[str, Table]:
-    """speechmart's tables, and those in the study's own sql/ folder."""
-    tables = {
+@cache
+def _own_tables() -> dict[str, Table]:
+    return {
         path.stem: _table(path.with_suffix(".sql"), read_yaml(path, Description))
         for path in sorted(HERE.glob("*/*.yml"))
     }
+
+
+def load_tables(study_folder: Path | None = None) -> dict[str, Table]:
+    """speechmart's tables, and those in the study's own sql/ folder."""
+    tables = dict(_own_tables())
     if study_folder:
         folder = study_folder / "sql"
         yamls = {path.stem.lower(): path for path in files_in(folder, ".yml", ".yaml")}
@@ -147,7 +153,7 @@ def load_tables(study_folder: Path | None = None) -> dict[str, Table]:
             name, shown = path.stem.lower(), path.relative_to(study_folder).as_posix()
             if not re.fullmatch(r"[a-z0-9_]+", name):
                 raise InputError(f"{shown}: name the file with letters, digits and _ alone")
-            if name in tables or name == "report" or name.startswith("extracted_"):
+            if name in tables or name == "report" or name.startswith(("extracted_", "source_")):
                 raise InputError(f"{shown}: there is already a table `{name}`; rename the file")
             default = {"description": f"The result of {shown}."}
             about = read_yaml(yamls[name], Description, default) if name in yamls else None

@@ -1,17 +1,26 @@
-"""Calls go one way, and the wheel holds every file."""
+"""Calls and data go one way, and the wheel holds every file."""
 
 import ast
 import shutil
 import subprocess
 import sys
 import zipfile
+from graphlib import TopologicalSorter
 from pathlib import Path
+
+from speechmart.assets.graph import Graph
+from speechmart.warehouse.layout import Layout
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = ("assets", "expectations", "pipelines", "sql", "warehouse")
-# A part may import those of its own rank or lower. The science, unlisted, is rank 0.
-RANK = {"sql": 1, "warehouse": 2, "expectations": 3, "assets": 4, "dagster": 4, "pipelines": 5}
-RANK |= {"api": 6, "__init__": 6, "open_study": 6, "cli": 7}
+# A part may import only those before it. Dagster is one of them, so the science cannot use it.
+LAYERS = [
+    *("clutter", "digest", "keys", "problems", "recipe", "text", "session_means", "settings"),
+    *("readers", "inventory", "features", "repeatability", "endpoints", "modeling", "proposal"),
+    *("demo", "report", "sql", "warehouse", "expectations", "dagster", "assets", "pipelines"),
+    *("api", "__init__", "open_study", "review", "cli"),
+]
+SQL_LAYERS = ["sources", "staging", "intermediate", "marts"]
 
 
 def packaged_files():
@@ -25,25 +34,53 @@ def packaged_files():
     }
 
 
-def imported_parts(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            for alias in node.names:
-                name = f"{node.module}.{alias.name}" if hasattr(node, "module") else alias.name
-                assert not name.startswith("dagster._"), f"{path} uses Dagster's private code"
-                first, *rest = name.split(".")
-                yield rest[0] if first == "speechmart" and rest else first
+def imports():
+    """What each of our modules imports, apart from what it needs only for type annotations."""
+    found = {}
+    for inside, path in packaged_files().items():
+        if path.suffix == ".py":
+            module = ".".join(inside.with_suffix("").parts).removesuffix(".__init__")
+            found[module] = set(imported_names(ast.parse(path.read_text(encoding="utf-8"))))
+    return found
+
+
+def imported_names(node):
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        package = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+        yield from (package + alias.name for alias in node.names)
+    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
+        for child in ast.iter_child_nodes(node):
+            yield from imported_names(child)
+
+
+def layer(name):
+    first, second, *_ = [*name.split("."), "__init__"]
+    return LAYERS.index(second if first == "speechmart" else first)
 
 
 def test_imports_go_one_way():
-    upward = [
-        (str(inside), part)
-        for inside, path in packaged_files().items()
-        if path.suffix == ".py"
-        for part in imported_parts(path)
-        if RANK.get(part, 0) > RANK.get(inside.parts[1].removesuffix(".py"), 0)
-    ]
-    assert upward == []
+    used = [(module, name) for module, names in imports().items() for name in names]
+    assert [pair for pair in used if pair[1].startswith("dagster._")] == []
+    ours = [pair for pair in used if pair[1].split(".")[0] in ("speechmart", "dagster")]
+    ours = [(module, name) for module, name in ours if name != "speechmart"]
+    assert [(module, name) for module, name in ours if layer(name) > layer(module)] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    found = imports()
+    graph = {
+        module: {name if name in found else name.rpartition(".")[0] for name in names} - {module}
+        for module, names in found.items()
+    }
+    assert set(TopologicalSorter(graph).static_order()) >= found.keys()  # a circle raises
+
+
+def test_data_flows_one_way_through_the_sql_folders(published):
+    layers = {p.stem: SQL_LAYERS.index(p.parent.name) for p in (ROOT / "sql").glob("*/*.yml")}
+    parents = Graph(Layout(published)).parents
+    edges = [(parent, name) for name in layers for parent in parents.get(name, ())]
+    assert len(edges) > 100
+    assert [edge for edge in edges if layers.get(edge[0], 0) > layers[edge[1]]] == []
 
 
 def test_the_wheel_holds_every_file(tmp_path):

@@ -1,13 +1,10 @@
 """The private database that assets write to. Nothing reads it but a run."""
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import numpy as np
@@ -16,6 +13,7 @@ from numpy.typing import NDArray
 
 from speechmart.digest import digest
 from speechmart.problems import InputError
+from speechmart.recipe import Recipe
 from speechmart.sql.registry import Table
 from speechmart.warehouse.batches import BatchStore
 from speechmart.warehouse.connection import (
@@ -30,15 +28,9 @@ from speechmart.warehouse.layout import Layout
 MEMORY_LIMIT = "2GB"  # past this, DuckDB spills to the build folder
 
 
-@dataclass(frozen=True)
-class Built:
-    """How a table came to be, which tells whether it is stale."""
-
-    recipe: str  # its code and settings
-    parents: dict[str, str]  # their versions at the time
-    version: str  # its content
-    checks: dict[str, str | None]  # what failed, by check
-    setup: str  # the study file and software under which all this was last confirmed
+class Built(NamedTuple):
+    recipe: str  # its key
+    result: str  # a table's version, or what a check found wrong
 
 
 class Warehouse:
@@ -56,11 +48,10 @@ class Warehouse:
             self.connection = connect(self.database)
         self.connection.execute(
             f"set memory_limit = '{MEMORY_LIMIT}'; set enable_progress_bar = false;"
-            "create table if not exists _built (name varchar, record varchar)"
+            "create table if not exists _recipes (name text primary key, recipe text, result text)"
         )
-        records = self.connection.execute("from _built").fetchall()
-        self.built = {name: Built(**json.loads(record)) for name, record in records}
-        self.written: set[str] = set()  # and not yet recorded
+        records = self.connection.execute("from _recipes").fetchall()
+        self.built = {name: Built(*record) for name, *record in records}
         if "parquet_files" in self.built:
             self._repoint()
 
@@ -68,7 +59,7 @@ class Warehouse:
         try:
             point_parquet_views(self.connection, self.layout.batches)
         except (duckdb.IOException, duckdb.InvalidInputException):
-            self.forget_built("parquet_files")  # a batch is gone; the run will list them afresh
+            self.mark_stale(["parquet_files"])  # a batch is gone; the run will list them afresh
 
     @cached_property
     def store(self) -> BatchStore:
@@ -86,27 +77,37 @@ class Warehouse:
             keys = dict(cursor.execute(listed, [feature_set]).fetchall())
         return self.store.matrix([keys.get(recording) for recording in recording_ids])
 
-    def record_built(self, name: str, built: Built) -> None:
-        if self.built.get(name) != built:
-            self.forget_built(name)
-            record = json.dumps(asdict(built))
-            self.connection.execute("insert into _built values (?, ?)", [name, record])
-            self.built[name] = built
+    def holds(self, name: str, recipe: Recipe) -> bool:
+        return name in self.built and self.built[name].recipe == recipe.key
 
-    def forget_built(self, name: str) -> None:
-        if self.built.pop(name, None):
-            self.connection.execute("delete from _built where name = ?", [name])
+    def record(self, name: str, built: Built) -> None:
+        self.connection.execute("insert or replace into _recipes values (?, ?, ?)", [name, *built])
+        self.built[name] = built
 
-    def _clear(self, name: str) -> None:
-        self.forget_built(name)
-        self.written.add(name)
+    def mark_stale(self, names: Sequence[str]) -> None:
+        if known := [name for name in names if self.built.pop(name, None)]:
+            self.connection.execute("delete from _recipes where name in ?", [known])
+
+    def write(self, table: Table, recipe: Recipe, frame: pd.DataFrame | None) -> None:
+        """Stores a frame or, with none, the table's SELECT. A view's frame lists its batches."""
+        name = table.name
+        self.mark_stale([name])
         kinds = "select table_type from information_schema.tables where table_name = ?"
         for (kind,) in self.connection.execute(kinds, [name]).fetchall():
             self.connection.execute(f"drop {kind.removeprefix('BASE ')} {identifier(name)}")
+        if frame is None:
+            self._run_model(table)
+        elif table.about.view:
+            create_parquet_view(
+                self.connection, name, table.types, self.layout.batches, list(frame.file)
+            )
+        else:
+            self._store(table, frame)
+        self.record(
+            name, Built(recipe.key, recipe.key if table.about.view else self._version(name))
+        )
 
-    def write(self, table: Table, frame: pd.DataFrame) -> None:
-        """Stores a frame under the table's declared types."""
-        self._clear(table.name)
+    def _store(self, table: Table, frame: pd.DataFrame) -> None:
         types, name = table.types, identifier(table.name)
         self.connection.register("_frame", frame.assign(_row=0))  # a frame needs a column
         if table.about.extra_columns:
@@ -122,12 +123,7 @@ class Warehouse:
             self.connection.execute(f"insert into {name} select {', '.join(columns)} from _frame")
         self.connection.unregister("_frame")
 
-    def write_parquet_view(self, table: Table, files: Sequence[str]) -> None:
-        self._clear(table.name)
-        create_parquet_view(self.connection, table.name, table.types, self.layout.batches, files)
-
-    def run_model(self, table: Table) -> None:
-        self._clear(table.name)
+    def _run_model(self, table: Table) -> None:
         kind = "view" if table.about.view else "table"
         with naming_the_line(table.study_file):
             self.connection.execute(f"create {kind} {identifier(table.name)} as {table.sql}")
@@ -136,7 +132,7 @@ class Warehouse:
             where = table.study_file or table.name
             raise InputError(f"{where} has no column `{missing[0]}`, which its YAML describes")
 
-    def content_version(self, name: str) -> str:
+    def _version(self, name: str) -> str:
         """The same for the same rows in any order, so that unchanged tables stop a cascade."""
         sums = f"select count(*), sum(hash(_row)) from {identifier(name)} _row"
         return digest(self.connection.execute(sums).fetchall(), column_types(self.connection, name))
@@ -152,15 +148,3 @@ def naming_the_line(study_file: str | None) -> Iterator[None]:
             raise
         cause, *line = re.split(r"\s*LINE (\d+):", str(error), maxsplit=1)
         raise InputError(f"{study_file}{f', line {line[0]}' if line else ''}: {cause}") from None
-
-
-@contextmanager
-def open_warehouse(study_folder: Path) -> Iterator[Warehouse]:
-    """Waits for any other writer."""
-    layout = Layout(study_folder)
-    with layout.lock(wait=True):
-        warehouse = Warehouse(layout)
-        try:
-            yield warehouse
-        finally:
-            warehouse.connection.close()

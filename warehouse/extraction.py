@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
@@ -12,7 +13,7 @@ from speechmart.digest import digest
 from speechmart.features.plan import Job, Plan, unfinished
 from speechmart.features.registry import feature_set
 from speechmart.features.results import Result
-from speechmart.settings.study import Study
+from speechmart.settings.study import ExtractionSettings
 from speechmart.warehouse.batches import BATCH_RECORDINGS, BatchStore
 
 SAVE_EVERY_S = 20  # the most work that a kill can lose
@@ -32,7 +33,7 @@ class _Pending:
             for modality, key in job.readings.items():
                 if key in results:
                     self.results[modality, ""][key] = results[key]
-            for name, (key, options) in job.sets.items():
+            for name, (key, options, _) in job.sets.items():
                 if key in results:
                     group = name, digest(options)
                     if group not in self.features:
@@ -50,7 +51,11 @@ class _Pending:
 
 
 def extract_missing(
-    study: Study, plan: Plan, files: Mapping[str, tuple[str, int]], store: BatchStore
+    folder: Path,
+    settings: ExtractionSettings,
+    plan: Plan,
+    files: Mapping[str, tuple[str, int]],
+    store: BatchStore,
 ) -> int:
     """Extracts what the store lacks, and returns for how many recordings."""
     unusable = {key for key, note in store.notes.items() if note.get("is_unusable")}
@@ -70,9 +75,7 @@ def extract_missing(
 
     with progress:
         try:
-            extract_on_workers(
-                replace(plan, jobs=jobs), study.folder, files, study.extraction, keep
-            )
+            extract_on_workers(replace(plan, jobs=jobs), folder, files, settings, keep)
         finally:
             pending.save()  # on Ctrl-C too
     return len(jobs)

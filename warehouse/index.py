@@ -4,16 +4,17 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from speechmart.features.base import Feature
 from speechmart.features.plan import Job
 from speechmart.features.registry import MODULES, READERS, feature_set
-from speechmart.inventory.recording import ListedRecording
-from speechmart.sql.registry import Table
+from speechmart.sql.registry import load_tables
 from speechmart.warehouse.batches import BatchStore
 
 CATALOG_MODALITY = {"audio": "acoustic", "movement": "movement", "transcript": "language"}
+NOT_OPENED = "It was not opened. `problems` says why."
 CHANGED = "It changed or went away while it was being read. The next run reads it again."
 
 
@@ -38,41 +39,27 @@ def readings(jobs: Sequence[Job], store: BatchStore) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns).astype({"is_usable": bool})
 
 
-def recordings(
-    listed: Sequence[ListedRecording], read: pd.DataFrame, store: BatchStore, table: Table
-) -> pd.DataFrame:
+def recordings(listed: pd.DataFrame, read: pd.DataFrame, store: BatchStore) -> pd.DataFrame:
     """A recording is `ok` when at least one of its files gave a signal."""
     facts: dict[str, dict[str, Any]] = {}
     causes = {}
-    for recording_id, key, is_usable in zip(
-        read.recording_id, read.content_key, read.is_usable, strict=True
-    ):
+    for recording_id, key, is_usable in read[["recording_id", "content_key", "is_usable"]].values:
         note = store.notes.get(key, {})
         if is_usable:
             facts.setdefault(recording_id, {}).update(note.get("facts", {}))
         else:
             causes[recording_id] = note["problems"][0][2] if note else CHANGED
-    rows = []
-    for recording in listed:
-        name, found = recording.recording_id, facts.get(recording.recording_id, {})
-        reason = recording.excluded
-        if not reason and recording.files and name not in facts:
-            reason = causes.get(name, "It was not opened. `problems` says why.")
-        start, end = recording.span or (None, None)
-        rows.append(
-            vars(recording)
-            | found
-            | {
-                "recording_id": name,
-                "duration_s": found.get("duration_s") or found.get("movement_duration_s"),
-                "audio_duration_s": found.get("duration_s"),
-                "start_s": start,
-                "end_s": end,
-                "status": "excluded" if reason else "ok",
-                "excluded_reason": reason,
-            }
-        )
-    return pd.DataFrame(rows, columns=list(table.columns))
+    found = pd.DataFrame.from_dict(facts, "index")
+    table = found.combine_first(listed.set_index("recording_id", drop=False))
+    table = table.reindex(columns=[*load_tables()["recordings"].columns, "excluded", "has_files"])
+    unread = table.recording_id[table.has_files & ~table.index.isin(facts.keys())]
+    reasons = table.excluded.combine_first(unread.map(lambda name: causes.get(name, NOT_OPENED)))
+    return table.assign(
+        audio_duration_s=table.duration_s,
+        duration_s=table.duration_s.fillna(table.movement_duration_s),
+        status=np.where(reasons.isna(), "ok", "excluded"),
+        excluded_reason=reasons,
+    )
 
 
 def _catalog(name: str, rows: pd.DataFrame, store: BatchStore) -> tuple[pd.DataFrame, list[int]]:
@@ -112,14 +99,10 @@ def index_batches(
             which = f"{recording_id}: " if phrases[path, modality] > 1 else ""
             problems.append((path, severity, code, which + message))
 
-    for key, recording_id, modality in zip(
-        read.content_key, read.recording_id, read.modality, strict=True
-    ):
+    for key, recording_id, modality in read[["content_key", "recording_id", "modality"]].values:
         note_problems(key, recording_id, modality)
     catalogs, members, facts = [], [], []
-    sources = read[["recording_id", "path"]].assign(
-        sha256=read.path.map(file_hashes), reader_settings=read.settings
-    )
+    sources = read[["recording_id", "path"]].assign(sha256=read.path.map(file_hashes))
     for name, rows in sets.items():
         if rows.empty:
             continue

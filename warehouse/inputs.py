@@ -2,17 +2,16 @@
 
 import json
 import os
-import sys
 import zlib
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-import speechmart
 from speechmart.clutter import is_clutter
-from speechmart.digest import digest
+from speechmart.recipe import code_versions
 from speechmart.warehouse.layout import Layout, write_text
+
+SETUP = ("study.toml", "sql", "expectations")
 
 
 class Changes(NamedTuple):
@@ -44,27 +43,15 @@ def _walk(paths: Iterable[str], skip: set[str]) -> Iterator[tuple[str, os.stat_r
 
 
 def scan(layout: Layout, watched: Iterable[str]) -> dict[str, str]:
-    """The signature of every file that a run would look at."""
-    own = ["study.toml", "sql", "expectations", layout.forgotten.name]
-    paths = [str(layout.study / path) for path in [*own, *watched]]
-    return {path: signature(stat) for path, stat in _walk(paths, {os.path.realpath(layout.root)})}
+    """The signature of each file at or below these paths."""
+    paths, prefix = [str(layout.study / path) for path in watched], f"{layout.study}/"
+    found = _walk(paths, {os.path.realpath(layout.root)})
+    return {path.removeprefix(prefix): signature(stat) for path, stat in found}
 
 
-@cache
-def software_fingerprint() -> str:
-    """Changes with speechmart's own files and with the version of any installed library."""
-    folders = [*speechmart.__path__]
-    storage = Path(__file__).parent
-    if str(storage.parent) not in folders:  # an editable install
-        folders += [str(storage.parent / n) for n in ("assets", "expectations", "sql", "warehouse")]
-    code = sorted(f"{stat.st_size} {stat.st_mtime_ns}" for _, stat in _walk(folders, set()))
-    sites = [Path(entry) for entry in sys.path if entry.endswith("-packages")]
-    return digest(code, sorted(info.name for site in sites for info in site.glob("*.dist-info")))
-
-
-def setup_of(layout: Layout) -> str:
-    """Changes with study.toml, the study's own SQL and checks, and the software."""
-    return digest(scan(layout, []), software_fingerprint())
+def scan_setup(layout: Layout) -> dict[str, str]:
+    """The signatures of the files that the Dagster definitions are made from."""
+    return scan(layout, SETUP)
 
 
 def _anonymous(path: str) -> str:
@@ -77,16 +64,16 @@ def record_read(layout: Layout, watched: Iterable[Path]) -> None:
     """Called before a run reads anything, so that later changes still count as changes."""
     names = sorted(
         str(path.relative_to(layout.study) if path.is_relative_to(layout.study) else path)
-        for path in watched
+        for path in [layout.forgotten, *watched]
     )
     files = {_anonymous(path): found for path, found in scan(layout, names).items()}
-    state = {"watched": names, "files": files, "software": software_fingerprint()}
-    write_text(layout.inputs_read, json.dumps(state))
+    write_text(layout.inputs_read, json.dumps({"watched": names, "files": files}))
 
 
-def record_published(layout: Layout, stored: Iterable[Path]) -> None:
+def record_published(layout: Layout, setup: Mapping[str, str], stored: Iterable[Path]) -> None:
     """`stored` are the batches and models that the release needs."""
-    state = json.loads(layout.inputs_read.read_text())
+    state = json.loads(layout.inputs_read.read_text()) | {"software": code_versions()}
+    state["files"] |= {_anonymous(path): found for path, found in setup.items()}
     state["stored"] = [str(path.relative_to(layout.root)) for path in stored]
     write_text(layout.inputs_published, json.dumps(state))
     layout.unpublished.unlink(missing_ok=True)
@@ -97,10 +84,10 @@ def changes_since_release(layout: Layout) -> Changes:
     if not (layout.inputs_published.exists() and layout.published.exists()):
         return Changes([], [], 0, ["no run has finished"])
     state = json.loads(layout.inputs_published.read_text())
-    if state["software"] != software_fingerprint():  # the rest of the record may differ in shape
+    if state["software"] != code_versions():  # the rest of the record may differ in shape
         return Changes([], [], 0, ["speechmart or a library has changed"])
     before, added, changed = state["files"], [], []
-    for path, found in sorted(scan(layout, state["watched"]).items()):
+    for path, found in sorted(scan(layout, [*SETUP, *state["watched"]]).items()):
         known = before.pop(_anonymous(path), None)
         if known is None:
             added.append(path)

@@ -4,7 +4,7 @@ with compared as (
         *,
         count(scaled) filter (is_baseline) over person as n_baseline,
         avg(scaled) filter (is_baseline) over person as level
-    from stg_scaled_values
+    from scaled_values
     window person as (partition by cohort, task, feature_set, feature, participant_id)
 )
 

@@ -3,7 +3,7 @@ with timed as (
         *,
         count(elapsed_days) over person > 0 as is_dated,
         case when is_dated then elapsed_days else occasion end as time
-    from stg_scaled_values
+    from scaled_values
     window person as (partition by cohort, task, feature_set, feature, participant_id)
 ),
 

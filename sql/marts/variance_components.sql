@@ -9,7 +9,7 @@
 -- One chain of steps, with no self-join, lets a filter on the feature reach the Parquet files.
 with cells as (
     select cohort, task, feature_set, feature, participant_id, occasion_level, avg(value) as value
-    from stg_task_values
+    from task_values
     where is_used
     group by all
 ),

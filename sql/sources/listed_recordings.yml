@@ -3,4 +3,13 @@ group: study
 internal: true
 columns:
   recording_id:
-  listing: {type: VARCHAR, description: "Its keys, files and reader options, as JSON."}
+  participant_id:
+  session_id:
+  task:
+  item:
+  take:
+  path:
+  start_s: {type: DOUBLE, description: Where a phrase starts in its file.}
+  end_s: {type: DOUBLE, description: Where a phrase ends in its file.}
+  device: {type: VARCHAR, description: "The recording device, where the study names it."}
+  excluded: {type: VARCHAR, description: "Why the study leaves it out, if it does."}

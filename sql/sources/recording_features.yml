@@ -8,7 +8,7 @@ columns:
   n_features: {type: INTEGER, description: How many features the set gives this recording.}
   path:
   sha256:
-  reader_settings: {type: VARCHAR, description: "How the file was read, as JSON."}
+  reader_settings:
   settings:
   software:
 tests:

@@ -8,7 +8,8 @@ from speechmart.expectations.checks import load_checks
 from speechmart.pipelines.run import run_study
 from speechmart.repeatability import estimate
 from speechmart.sql.registry import load_tables
-from speechmart.warehouse.build import open_warehouse
+from speechmart.warehouse.build import Warehouse
+from speechmart.warehouse.layout import Layout
 
 STUDY = """
 name = "synthetic"
@@ -52,7 +53,7 @@ def study(tmp_path_factory):
 def test_python_fits_the_values_that_sql_publishes(study):
     with open_study(study) as published:
         found = published.sql("from repeatability where cohort = 'gappy' order by task, feature")
-        values = published.sql("from stg_task_values where cohort = 'gappy' and is_used")
+        values = published.sql("from task_values where cohort = 'gappy' and is_used")
     assert list(found.task.unique()) == ["a", "b", "both"]
     for task, rows in values.groupby("task"):
         keys = ["participant_id", "occasion_level"]
@@ -80,7 +81,8 @@ def test_every_table_can_be_read_and_holds_no_nan(study):
 
 def test_the_check_of_sql_against_reml_can_fail(study):
     (check,) = load_checks(load_tables(), study)["moment_samples"]
-    with open_warehouse(study) as warehouse:
+    warehouse = Warehouse(Layout(study))
+    with warehouse.connection:
         assert check.run(warehouse) is None
         warehouse.connection.execute("update repeatability set var_residual = 1.1 * var_residual")
         assert "complete" in check.run(warehouse)

@@ -54,9 +54,8 @@ def status(study: StudyArgument = HERE) -> None:
             say("\nStale; `speechmart run` brings it up to date:")
             for what, paths in (("new", changes.added), ("changed", changes.changed)):
                 if paths:
-                    shown = [path.removeprefix(f"{published.layout.study}/") for path in paths]
                     more = ", …" if len(paths) > EXAMPLES else ""
-                    say(f"  {len(paths):,} {what}: {', '.join(shown[:EXAMPLES])}{more}")
+                    say(f"  {len(paths):,} {what}: {', '.join(paths[:EXAMPLES])}{more}")
             for reason in [f"{changes.removed:,} removed"] * bool(changes.removed) + changes.other:
                 say(f"  {reason}")
         else:

@@ -1,23 +1,38 @@
 """Gives every result a content key, so that only what is missing gets extracted."""
 
 import hashlib
+import json
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib import metadata
 from pathlib import PurePath
 from typing import NamedTuple
 
-from speechmart.digest import digest
 from speechmart.features.registry import feature_set, reader
 from speechmart.inventory.recording import ListedRecording, Modality
 from speechmart.readers.base import Options
+from speechmart.recipe import Recipe, Versions, library_versions
 from speechmart.settings.study import Study
+
+# The columns of `recording_features` that hold a recipe, and what a message calls each.
+PROVENANCE = {
+    "reader_settings": "the settings for reading its files",
+    "settings": "its settings",
+    "software": "the software or a resource behind it",
+}
 
 
 class Wanted(NamedTuple):
     key: str
     options: Options
+    recipe: Recipe
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        parts = (*self.recipe.settings, self.recipe.code)
+        return {
+            c: json.dumps(part, sort_keys=True) for c, part in zip(PROVENANCE, parts, strict=True)
+        }
 
 
 @dataclass(frozen=True)
@@ -40,17 +55,6 @@ def hash_bytes(data: bytes) -> str:
 
 
 @cache
-def library_versions(libraries: tuple[str, ...]) -> dict[str, str | None]:
-    versions: dict[str, str | None] = {}
-    for library in libraries:
-        try:
-            versions[library] = metadata.version(library)
-        except metadata.PackageNotFoundError:
-            versions[library] = None
-    return versions
-
-
-@cache
 def software(name: str) -> dict[str, str | None]:
     """The version of everything that a feature set's values depend on."""
     chosen = feature_set(name)
@@ -61,10 +65,9 @@ def software(name: str) -> dict[str, str | None]:
 
 def _reading_key(recording: ListedRecording, modality: Modality, file_hash: str) -> str:
     file, source = recording.files[modality], reader(modality)
-    suffix, versions = PurePath(file.path).suffix.lower(), library_versions(source.libraries)
-    return digest(
-        modality, file_hash, suffix, recording.span, file.options, source.version, versions
-    )
+    code = {"speechmart reader": str(source.version)} | library_versions(source.libraries)
+    settings = [PurePath(file.path).suffix.lower(), recording.span, file.options]
+    return Recipe(code, settings, {modality: file_hash}).key
 
 
 def make_plan(
@@ -74,7 +77,7 @@ def make_plan(
     set_names: Sequence[str],
 ) -> Plan:
     """A job for each recording. Files with no hash could not be opened, and are passed over."""
-    plan, attached = Plan([], {}), {}
+    plan, code = Plan([], {}), {}
     for recording in recordings:
         readings = {
             modality: _reading_key(recording, modality, file_hashes[file.path])
@@ -87,11 +90,12 @@ def make_plan(
             options = chosen.options(study, recording) if chosen.needs in readings else None
             if options is None:
                 continue
-            if name not in attached:
-                plan.attachments[name] = chosen.attachments(study)
-                attached[name] = {n: hash_bytes(data) for n, data in plan.attachments[name].items()}
-            used = [readings.get(modality) for modality in (chosen.needs, *chosen.also_uses)]
-            sets[name] = Wanted(digest(software(name), options, used, attached[name]), options)
+            if name not in code:
+                attached = plan.attachments[name] = chosen.attachments(study)
+                code[name] = software(name) | {n: hash_bytes(data) for n, data in attached.items()}
+            used: Versions = {m: readings.get(m) for m in (chosen.needs, *chosen.also_uses)}
+            recipe = Recipe(code[name], [recording.files[chosen.needs].options, options], used)
+            sets[name] = Wanted(recipe.key, options, recipe)
         plan.jobs.append(Job(recording, readings, sets))
     return plan
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from speechmart.features.base import Feature, Values
 from speechmart.features.extract import extract_recording
-from speechmart.features.plan import software
-from speechmart.features.registry import MODULES, feature_set
+from speechmart.features.plan import PROVENANCE, make_plan
+from speechmart.features.registry import MODULES
 from speechmart.inventory.new_file import describe_file
 from speechmart.inventory.recording import ListedRecording
 from speechmart.modeling.columns import Floats
@@ -20,27 +20,23 @@ from speechmart.problems import InputError
 from speechmart.settings.study import Study
 
 Extracted = dict[str, tuple[Sequence[Feature], Values]]
-RECIPE = {
-    "reader_settings": "the settings for reading its files",
-    "settings": "its settings",
-    "software": "the software behind it",
-}
 
 
-def _require_same_recipe(
-    study: Study, recording: ListedRecording, name: str, recipes: pd.DataFrame
+def _require_same_method(
+    study: Study, recording: ListedRecording, sets: Sequence[str], recipes: pd.DataFrame
 ) -> None:
     """Features that were measured another way would give a wrong score with no sign of it."""
-    chosen = feature_set(name)
-    used = recipes[(recipes["feature_set"] == name) & (recipes["task"] == recording.task)]
-    options = recording.files[chosen.needs].options, chosen.options(study, recording)
-    for (column, words), now in zip(RECIPE.items(), (*options, software(name)), strict=True):
-        if len(used) and json.loads(json.dumps(now)) not in map(json.loads, used[column]):
-            raise InputError(
-                f"The model was trained on `{name}` as the last run measured it, and {words} "
-                "changed since. `speechmart run` brings the model up to date.",
-                "stale_model",
-            )
+    any_content = {file.path: "" for file in recording.files.values()}
+    (job,) = make_plan(study, [recording], any_content, sets).jobs
+    for name, wanted in job.sets.items():
+        used = recipes[(recipes["feature_set"] == name) & (recipes["task"] == recording.task)]
+        for column, now in wanted.provenance.items():
+            if len(used) and json.loads(now) not in map(json.loads, used[column]):
+                raise InputError(
+                    f"The model was trained on `{name}` as the last run measured it, and "
+                    f"{PROVENANCE[column]} changed since. `speechmart run` brings it up to date.",
+                    "stale_model",
+                )
 
 
 def _described(study: Study, model: Model, file: Path, task: str | None) -> list[ListedRecording]:
@@ -56,7 +52,7 @@ def _described(study: Study, model: Model, file: Path, task: str | None) -> list
 def predict_files(
     study: Study, model: Model, files: Sequence[Path], task: str | None, recipes: pd.DataFrame
 ) -> pd.DataFrame:
-    """A row for each recording. `recipes` has the release's RECIPE by feature set and task."""
+    """A row for each recording. `recipes` has the release's PROVENANCE by set and task."""
     sets = sorted({column.feature_set for column in model.columns} & MODULES.keys())
     if not sets:
         raise InputError(
@@ -68,9 +64,8 @@ def predict_files(
         recordings += [r for r in _described(study, model, file, task) if r not in recordings]
     extracted: list[Extracted] = []
     for recording in recordings:
+        _require_same_method(study, recording, sets, recipes)
         extracted.append(extract_recording(study, recording, sets))
-        for name in extracted[-1]:
-            _require_same_recipe(study, recording, name, recipes)
 
     def read(name: str, positions: Sequence[str]) -> tuple[list[str], Floats]:
         found = [extracted[int(position)].get(name) for position in positions]

@@ -7,7 +7,6 @@ import re
 import zipfile
 import zlib
 from dataclasses import asdict
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from speechmart.modeling.dataset import Dataset
 from speechmart.modeling.predictor import Model, Predictor, Term
 from speechmart.modeling.scaling import Scaler
 from speechmart.problems import InputError
+from speechmart.recipe import Recipe, library_versions, source_version
 from speechmart.settings.models import ModelSettings
 
 FORMAT_VERSION = 1
@@ -28,15 +28,13 @@ LIBRARIES = ("lightgbm", "numpy", "scikit-learn", "scipy", "speechmart")
 
 def provenance(data: Dataset, settings: ModelSettings) -> dict[str, str]:
     """The columns of `models` that say what a model is made from."""
-    versions = {library: metadata.version(library) for library in LIBRARIES}
+    versions = library_versions(LIBRARIES)
     facts = data.recordings.drop(columns="retest_occasion" if settings.min_icc is None else [])
     content = hashlib.sha256(np.ascontiguousarray(data.values).data)
-    for source in sorted(Path(__file__).parent.glob("*.py")):
-        content.update(source.read_bytes())
+    inputs = digest(content.hexdigest(), facts.to_csv(index=False), data.columns, data.classes)
+    code = versions | {"source": source_version("speechmart.modeling.experiment")}
     chosen = settings.model_dump_json()
-    fingerprint = digest(
-        content.hexdigest(), facts.to_csv(index=False), data.columns, data.classes, chosen, versions
-    )
+    fingerprint = Recipe(code, chosen, {"data": inputs}).key
     name = re.sub(r"[^\w-]", "_", settings.name, flags=re.ASCII)[:60]
     return {
         "file": f"{name}-{fingerprint}.zip",

@@ -91,7 +91,7 @@ def _series(release: DuckDBPyConnection) -> str:
             list_position({FAMILIAR}, any_value(feature)),
             list(json_array(visit, {significant("value", 8)}) order by visit)
         )
-        from (from stg_scaled_values where feature in ({names}))
+        from (from scaled_values where feature in ({names}))
         inner join visits using (participant_id, session_id, cohort, task)
         inner join strata using (cohort, task)
         inner join catalog using (feature_set, feature)

@@ -81,5 +81,12 @@ class Study(Section):
     def file_sources(self) -> list[FileSource]:
         return [*self.recordings, *self.articulography, *self.transcripts]
 
+    def only(self, *sections: str) -> "Study":
+        """A copy with just the folder and these sections. Reading any other is an error."""
+        part = Study.model_construct(self.model_fields_set & {*sections} - {"folder"})
+        vars(part).clear()
+        vars(part).update({name: getattr(self, name) for name in ("folder", *sections)})
+        return part
+
     def task(self, name: str) -> Task:
         return self.tasks.get(name, Task())

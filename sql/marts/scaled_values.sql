@@ -18,5 +18,5 @@ select
         else value
     end as scaled,
     change_limit
-from stg_task_values
+from task_values
 left join repeatability using (cohort, task, feature_set, feature)

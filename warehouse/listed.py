@@ -1,0 +1,48 @@
+"""The inventory's recordings as rows of `listed_recordings` and `listed_files`, and back."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import fields
+
+import pandas as pd
+
+from speechmart.inventory.recording import ListedRecording, Modality, SourceFile
+from speechmart.warehouse.connection import Connection
+
+PLAIN = [field.name for field in fields(ListedRecording) if field.name not in ("files", "span")]
+
+
+def listed_tables(recordings: Sequence[ListedRecording]) -> dict[str, pd.DataFrame]:
+    rows = [
+        (r.recording_id, *(r.span or (None, None)), *(getattr(r, name) for name in PLAIN))
+        for r in recordings
+    ]
+    files = [
+        (r.recording_id, modality, file.path, json.dumps(file.options))
+        for r in recordings
+        for modality, file in r.files.items()
+    ]
+    return {
+        "listed_recordings": pd.DataFrame(
+            rows, columns=["recording_id", "start_s", "end_s", *PLAIN]
+        ),
+        "listed_files": pd.DataFrame(
+            files, columns=["recording_id", "modality", "path", "settings"]
+        ),
+    }
+
+
+def read_listed(connection: Connection) -> list[ListedRecording]:
+    files: dict[str, dict[Modality, SourceFile]] = defaultdict(dict)
+    for name, modality, path, settings in connection.execute("from listed_files").fetchall():
+        files[name][modality] = SourceFile(path, json.loads(settings))
+    listed = f"select recording_id, start_s, end_s, {', '.join(PLAIN)} from listed_recordings"
+    return [
+        ListedRecording(
+            files=files[name],
+            span=None if start is None else (start, end),
+            **dict(zip(PLAIN, plain, strict=True)),
+        )
+        for name, start, end, *plain in connection.execute(listed).fetchall()
+    ]
