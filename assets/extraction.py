@@ -8,11 +8,11 @@ from pydantic import Field
 
 from speechmart.assets.step import Parents, Tables, table_asset
 from speechmart.features.plan import PROVENANCE, Job, make_plan
-from speechmart.features.registry import chosen_sets, feature_set
+from speechmart.features.registry import chosen_sets, feature_set, row_tables, set_names
 from speechmart.keys import canonical_id
-from speechmart.problems import InputError
+from speechmart.problems import InputError, first_few
 from speechmart.settings.study import Study
-from speechmart.sql.registry import GLOSSARY, Description, Table, Tests
+from speechmart.sql.registry import GLOSSARY, Description, Table, Tests, load_tables
 from speechmart.warehouse import index
 from speechmart.warehouse.batches import BatchStore
 from speechmart.warehouse.build import Warehouse
@@ -21,7 +21,6 @@ from speechmart.warehouse.layout import write_text
 from speechmart.warehouse.listed import read_listed
 
 INDEX = "recording_features feature_catalog extraction_facts extraction_problems parquet_files"
-VIEWS = ("feature_values", "movement_samples")
 SET_COLUMNS = ["recording_id", "content_key", *PROVENANCE]
 
 
@@ -46,7 +45,7 @@ def set_tables(study: Study) -> dict[str, Table]:
     """For each feature set, the table of which result belongs to which recording."""
     about = {name: feature_set(name).description for name in _set_names(study)}
     for table in study.feature_tables:
-        if set_table_name(table.name) in map(set_table_name, [*chosen_sets(None), *about]):
+        if set_table_name(table.name) in map(set_table_name, [*set_names(), *about]):
             raise InputError(f"study.toml: the feature table name `{table.name}` is already taken.")
         about[table.name] = f"Features computed elsewhere, from the table {table.name}."
     columns = {c: GLOSSARY[c] for c in SET_COLUMNS}
@@ -91,10 +90,10 @@ def extraction(
         store.drop(redo)
     address = config.scheduler or settings.extraction.scheduler
     cluster = settings.extraction.model_copy(update={"scheduler": address})
-    extracted = extract_missing(settings.folder, cluster, plan, files, store)
+    extracted = extract_missing(settings.folder, cluster, plan, files, store, context.log.info)
     tables = {"recording_readings": index.readings(plan.jobs, store)}
     usable = set(tables["recording_readings"].query("is_usable").content_key)
-    tables["recording_readings"].attrs["extracted"] = extracted
+    tables["recording_readings"].attrs["extracted"] = len(extracted)
     for name in names:
         needs = feature_set(name).needs
         rows = [
@@ -105,6 +104,11 @@ def extraction(
             and job.readings[needs] in usable
         ]
         tables[set_table_name(name)] = pd.DataFrame(rows, columns=SET_COLUMNS)
+        new = [job.recording.recording_id for job in extracted if name in job.sets]
+        tables[set_table_name(name)].attrs = {
+            "extracted": len(new),
+            "recordings": first_few(new, 20),
+        }
     return tables
 
 
@@ -126,11 +130,16 @@ def _to_redo(config: ExtractionConfig, jobs: list[Job], store: BatchStore) -> se
     return keys
 
 
+def _parquet_views() -> list[str]:
+    tables = load_tables(row_tables=row_tables())
+    return [name for name, table in tables.items() if table.about.view and not table.sql]
+
+
 def _index_tables(study: Study) -> Parents:
     return {
         "recordings": ["recording_readings", "listed_files", "listed_recordings"],
         **dict.fromkeys(INDEX.split(), ("files", "recording_readings", *set_tables(study))),
-        **dict.fromkeys(VIEWS, ("parquet_files",)),
+        **dict.fromkeys(_parquet_views(), ("parquet_files",)),
     }
 
 
@@ -149,4 +158,4 @@ def feature_index(warehouse: Warehouse, settings: list[str]) -> Tables:
     listed = warehouse.query(f"select *, {with_files} from listed_recordings")
     tables["recordings"] = index.recordings(listed, readings, warehouse.store)
     files = tables["parquet_files"]
-    return tables | {view: files[files.view_name == view] for view in VIEWS}
+    return tables | {view: files[files.view_name == view] for view in _parquet_views()}

@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Iterable
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from importlib import import_module
 from typing import Any
@@ -12,7 +13,7 @@ import speechmart.assets
 from speechmart.assets.extraction import set_tables
 from speechmart.assets.step import Step
 from speechmart.expectations.checks import Check, load_checks
-from speechmart.problems import InputError
+from speechmart.features.registry import row_tables
 from speechmart.recipe import Recipe, code_versions
 from speechmart.settings.load import load_study
 from speechmart.sql.registry import load_tables
@@ -33,33 +34,42 @@ class Graph:
     def __init__(self, layout: Layout, prefix: str | None = None) -> None:
         self.setup = scan_setup(layout)  # before reading, so that a later edit shows
         self.study, self.prefix = load_study(layout.study), prefix
-        self.registry = set_tables(self.study) | load_tables(layout.study)
+        self.registry = set_tables(self.study) | load_tables(layout.study, row_tables())
         self.checks = load_checks(self.registry, layout.study)
-        self.parents = {name: table.reads for name, table in self.registry.items() if table.sql}
+        self.parents = {n: tuple(t.reads) for n, t in self.registry.items() if t.sql or t.mistake}
         self.steps: dict[str, Step] = {}  # by table; a SQL model has none
         for step in _declared_steps():
             for name, parents in step.parents(self.study).items():
                 self.parents[name], self.steps[name] = tuple(parents), step
-        needs = {
-            name: {*parents, *(read for check in self.checks[name] for read in check.reads)}
-            - {name}
-            for name, parents in self.parents.items()
-        }
-        for name, parents in needs.items():
-            if unknown := sorted(parents - needs.keys()):
-                raise InputError(self._no_such_table(name, unknown[0]))
+        for name in self.parents:
+            table = self.registry[name]
+            for missing in sorted(self._needs(name) - self.parents.keys())[:1]:
+                line = f", line {table.reads[missing]}" if missing in table.reads else ""
+                self._reject(name, f"{table.study_file}{line}: there is no table `{missing}`")
+        self.order = self._in_order()
+
+    def _needs(self, name: str) -> set[str]:
+        """A table that only a check reads is built first too, but is not a parent."""
+        checked = (table for check in self.checks[name] for table in check.reads)
+        return {*self.parents[name], *checked} - {name} | {name}.intersection(self.parents[name])
+
+    def _reject(self, name: str, mistake: str) -> None:
+        """A mistake in a study's own file fails that table when it is run, and no other."""
+        if not self.registry[name].study_file:
+            raise LookupError(f"{name}: {mistake}")
+        self.registry[name] = replace(self.registry[name], mistake=mistake)
+        self.parents[name], self.checks[name] = (), []
+
+    def _in_order(self) -> list[str]:
         try:
-            self.order = list(TopologicalSorter(needs).static_order())
+            needs = {name: sorted(self._needs(name)) for name in self.parents}
+            return list(TopologicalSorter(needs).static_order())
         except CycleError as error:
             circle = " → ".join(self.registry[name].study_file or name for name in error.args[1])
-            raise InputError(f"These tables or their checks read in a circle: {circle}") from None
-
-    def _no_such_table(self, name: str, missing: str) -> str:
-        table = self.registry[name]
-        lines = (table.sql or "").lower().splitlines()
-        found = [n for n, line in enumerate(lines, 1) if missing in line.partition("--")[0]]
-        where = f"{table.study_file or name}, line {found[0]}" if found else f"A check of {name}"
-        return f"{where}: there is no table `{missing}`"
+            self._reject(
+                error.args[1][0], f"These tables or their checks read in a circle: {circle}"
+            )
+            return self._in_order()
 
     def key(self, name: str) -> list[str]:
         return [self.prefix, name] if self.prefix else [name]

@@ -4,6 +4,7 @@ import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import dagster as dg
 import duckdb
 import pandas as pd
 
@@ -23,6 +24,7 @@ from speechmart.warehouse.forget import forgotten_ids
 from speechmart.warehouse.inputs import record_read, signature
 from speechmart.warehouse.listed import listed_tables
 
+CHANGES_TAG = "speechmart/changes"  # what started a run
 LISTED = "participants sessions tasks listed_recordings listed_files listed_scores"
 OF_OTHER_STEPS = {"repeatability", "models", "features", "extraction", "schedule"}
 
@@ -41,8 +43,10 @@ def inventory_tables(study: Study) -> Parents:
     settings=lambda study: study.only(*Study.model_fields.keys() - OF_OTHER_STEPS),
     always_run=True,
 )
-def inventory(warehouse: Warehouse, settings: Study) -> Tables:
+def inventory(context: dg.AssetExecutionContext, warehouse: Warehouse, settings: Study) -> Tables:
     """Lists the study's people, sessions, recordings and scores, and hashes its files."""
+    if changes := context.run.tags.get(CHANGES_TAG):
+        context.log.info(f"Since the last release: {changes}")
     forgotten = forgotten_ids(warehouse.layout).__contains__
     record_read(warehouse.layout, watched_paths(settings, forgotten))
     found = take_inventory(settings, forgotten)
@@ -52,6 +56,9 @@ def inventory(warehouse: Warehouse, settings: Study) -> Tables:
         f.path: reader(modality).max_bytes for r in included for modality, f in r.files.items()
     }
     files, unreadable = _hash_files(warehouse, limits)
+    context.log.info(
+        f"Listed {len(included):,} recordings of {len(found.participants):,} participants."
+    )
     return {
         "files": files,
         "participants": found.participants,

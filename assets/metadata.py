@@ -4,11 +4,12 @@ from typing import Any
 
 import dagster as dg
 
+from speechmart.problems import WORST_FIRST
 from speechmart.sql.registry import Table
 from speechmart.warehouse.build import Warehouse
 from speechmart.warehouse.connection import column_types, identifier
 
-PREVIEW_ROWS = 5
+PREVIEW_ROWS, PROBLEM_ROWS = 5, 50
 
 
 def column_schema(table: Table, types: dict[str, str]) -> dg.TableSchema:
@@ -21,6 +22,9 @@ def table_metadata(table: Table, warehouse: Warehouse) -> dict[str, Any]:
     metadata: dict[str, Any] = {"dagster/column_schema": column_schema(table, types)}
     if not table.about.view:  # a view would have to be computed in full
         first = f"select left(columns(*)::varchar, 120) from {name} limit {PREVIEW_ROWS}"
+        if {"severity", "message"} <= types.keys():
+            first = f"select columns(*)::varchar from {name} order by {WORST_FIRST}"
+            first += f" limit {PROBLEM_ROWS}"
         rows = connection.execute(first).fetchall()
         metadata["preview"] = dg.MetadataValue.table(
             [dg.TableRecord(dict(zip(types, row, strict=True))) for row in rows],

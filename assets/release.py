@@ -9,7 +9,7 @@ import pandas as pd
 
 from speechmart.assets.graph import Graph
 from speechmart.assets.tables import resource_key
-from speechmart.problems import InputError
+from speechmart.problems import WORST_FIRST, InputError, first_few
 from speechmart.recipe import Recipe
 from speechmart.warehouse.build import Warehouse
 from speechmart.warehouse.inputs import record_published
@@ -17,6 +17,7 @@ from speechmart.warehouse.layout import FORMAT_VERSION, write_text
 from speechmart.warehouse.publish import publish
 from speechmart.warehouse.release import open_release
 
+LOGGED_CASES = 10
 # These can end with no change to any file, so the next run must not be skipped.
 PASSING_FAULTS = ["cannot_open", "changed_while_read", "resource_missing"]
 
@@ -43,6 +44,17 @@ def _about_the_release(graph: Graph, warehouse: Warehouse) -> dict[str, pd.DataF
     return {"release": pd.DataFrame([about]), "check_results": pd.DataFrame(checks)}
 
 
+def _log_problems(context: dg.AssetExecutionContext, warehouse: Warehouse) -> None:
+    """One line for each kind of problem, with its first few cases."""
+    kinds = f"""
+        select severity, code, count(*), min(concat_ws(': ', path, message), {LOGGED_CASES})
+        from problems where severity != 'info' group by severity, code order by {WORST_FIRST}
+    """
+    for severity, code, count, cases in warehouse.connection.execute(kinds).fetchall():
+        what = "Left out" if severity == "error" else "To look at"
+        context.log.warning("\n".join([f"{what}: {count:,} × {code}", *cases]))
+
+
 def release_assets(graph: Graph) -> list[dg.AssetsDefinition]:
     parents = {parent for listed in graph.parents.values() for parent in listed}
 
@@ -60,14 +72,15 @@ def release_assets(graph: Graph) -> list[dg.AssetsDefinition]:
         layout = warehouse.layout
         if behind := graph.stale_or_failed(warehouse):
             write_text(layout.unpublished, context.run.run_id)
-            raise InputError(f"Stale or failing: {', '.join(behind)}. A full run publishes them.")
+            raise InputError(f"Stale or failing: {first_few(behind)}. A full run publishes them.")
         tables = [graph.registry[name] for name in graph.order]
         for name, frame in _about_the_release(graph, warehouse).items():
             tables.append(graph.registry[name])
             warehouse.write(graph.registry[name], Recipe({}, None, {}), frame)
+        _log_problems(context, warehouse)
         layout.report_due.touch()
         publish(warehouse, tables)
-        stored = [layout.batches / batch.name for batch in warehouse.store.batches]
+        stored = [layout.batches / file for file in warehouse.store.files()]
         stored += [layout.models / file for file in warehouse.query("from models").file.dropna()]
         record_published(layout, graph.setup, stored)
         if len(warehouse.query("from problems where code in ? limit 1", [PASSING_FAULTS])):

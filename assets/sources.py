@@ -26,11 +26,11 @@ def source_specs(graph: Graph) -> list[tuple[dg.AssetSpec, list[str]]]:
         for entry in map(dict, entries) if isinstance(entries, list) else ():
             if path := entry.get("path") or entry.get("manifest") or entry.get("data"):
                 stem = re.sub(r"[^a-z0-9]+", "_", path.partition("{")[0].lower()).strip("_")
-                uses[f"source_{stem or section}"].append((section, path))
+                uses[stem or section].append((section, path))
     specs = []
     for name, used in uses.items():
         about = "; ".join(f"`{path}`, under `[[{section}]]`" for section, path in used)
-        spec = dg.AssetSpec(graph.key(name), description=about, group_name="sources")
+        spec = dg.AssetSpec([*graph.key("sources"), name], description=about, group_name="sources")
         readers = [table for section, _ in used for table in READERS.get(section, listed)]
         specs.append((spec, ["inventory_problems", *readers]))
     return specs

@@ -21,11 +21,15 @@ def resource_key(graph: Graph) -> str:
 
 
 def table_assets(graph: Graph) -> list[dg.AssetsDefinition]:
-    """An op for each Python step, and one for all SQL models, since an op costs more than most."""
+    """An op for each Python step and each of the study's own tables.
+
+    speechmart's SQL models share one, since an op costs more time than most of them do.
+    """
     ops: dict[str, list[str]] = {}
     for name in graph.order:
         step = graph.steps.get(name)
-        ops.setdefault(step.compute.__name__ if step else "sql_models", []).append(name)
+        op = f"study_{name}" if graph.registry[name].study_file else "sql_models"
+        ops.setdefault(step.compute.__name__ if step else op, []).append(name)
     return [_op_assets(graph, op, names) for op, names in ops.items()]
 
 
@@ -41,7 +45,7 @@ def _spec(graph: Graph, name: str) -> dg.AssetSpec:
         deps=[*sources, *(dg.AssetKey(graph.key(parent)) for parent in graph.parents[name])],
         description=table.about.description,
         group_name=table.about.group,
-        kinds={"duckdb", "sql" if table.sql else "python"},
+        kinds={"duckdb", "python" if name in graph.steps else "sql"},
         code_version=graph.recipe(name).method[:12],
         metadata=metadata,
         skippable=True,
@@ -88,7 +92,7 @@ def _op_assets(graph: Graph, op: str, names: list[str]) -> dg.AssetsDefinition:
     materialize.__annotations__["config"] = (step and step.arguments.get("config")) or dg.Config
     return dg.multi_asset(
         name="_".join(graph.key(op)),
-        description=step and step.compute.__doc__,
+        description=step.compute.__doc__ if step else None,
         specs=[_spec(graph, name) for name in names],
         check_specs=[
             dg.AssetCheckSpec(
@@ -121,6 +125,8 @@ def _check_results(
             description=failure or None,
             severity=dg.AssetCheckSeverity("ERROR" if check.is_blocking else "WARN"),
         )
+        if failure and not check.is_blocking:
+            context.log.warning(f"Check `{check.name}` of `{name}`: {check.description} {failure}")
         if failure and check.is_blocking:
             blocked.append(
                 f"Check `{check.name}` of `{name}` failed: {check.description} {failure}"

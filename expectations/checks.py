@@ -1,18 +1,26 @@
 """Every check of a table: its YAML's tests, SQL files of failing rows, and GX suites."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from speechmart.expectations.validator import Suite, failed_expectations
+from speechmart.expectations.validator import Suite, failed_expectations, in_words
 from speechmart.problems import InputError
-from speechmart.sql.registry import Description, Table, files_in, read_select, read_yaml
+from speechmart.sql.registry import (
+    Description,
+    Table,
+    files_in,
+    mistaken_table,
+    read_select,
+    read_yaml,
+)
 from speechmart.warehouse.build import Warehouse, naming_the_line
 from speechmart.warehouse.connection import identifier
 
 HERE = Path(__file__).parent
+SHOWN_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,7 @@ def _failing_rows(sql: str, study_file: str | None, warehouse: Warehouse) -> str
     if not rows:
         return None
     count = "100 or more rows fail" if len(rows) == 100 else f"{len(rows)} row(s) fail"
-    return f"{count}, such as {', '.join(map(str, rows[0]))}"
+    return f"{count}, such as " + "; ".join(", ".join(map(str, row)) for row in rows[:SHOWN_ROWS])
 
 
 def _keys_check(table: Table) -> Check:
@@ -58,13 +66,13 @@ def _keys_check(table: Table) -> Check:
     return Check("keys", " ".join(rules), not table.study_file, tuple(tests.references), sql, run)
 
 
-def _sql_check(sql: str, reads: tuple[str, ...], name: str, study_file: str | None) -> Check:
+def _sql_check(sql: str, reads: Iterable[str], name: str, study_file: str | None) -> Check:
     comments = re.findall(r"^--\s*(.*?)\s*$", sql, re.MULTILINE)
     severity = next((c.split()[-1] for c in comments if c.startswith("severity:")), None)
     is_blocking = severity == "error" if study_file else severity != "warn"
     description = next((c for c in comments if not c.startswith("severity:")), "No row fails.")
     run = partial(_failing_rows, sql, study_file)
-    return Check(name, description, is_blocking, reads, sql, run)
+    return Check(name, description, is_blocking, tuple(reads), sql, run)
 
 
 def _suite_check(path: Path, table: str, study_file: str | None) -> Check:
@@ -77,9 +85,9 @@ def _suite_check(path: Path, table: str, study_file: str | None) -> Check:
         # A study's suite may use any column; ours name all that they need.
         chosen = "*" if study_file else ", ".join(map(identifier, sorted(columns)))
         frame = warehouse.query(f"select {chosen} from {identifier(table)}")
-        return "; ".join(failed_expectations(frame, suite, study_file or path.name)) or None
+        return " ".join(failed_expectations(frame, suite, study_file or path.name)) or None
 
-    description = f"Great Expectations suite: {', '.join(sorted(columns)) or 'the whole table'}."
+    description = " ".join(in_words(*rule) for step in suite for rule in step.items())
     name = "study_expectations" if study_file else "expectations"
     return Check(name, description, not study_file, (), str(suite), run)
 
@@ -97,24 +105,33 @@ def load_checks(tables: dict[str, Table], study_folder: Path) -> dict[str, list[
     for folder in (HERE, study_folder / "expectations"):
         for path in files_in(folder, ".sql", ".yml", ".yaml"):
             study_file = None if folder == HERE else path.relative_to(study_folder).as_posix()
-            table, _, name = path.stem.lower().partition(".")
-            if table not in tables:
-                raise InputError(
-                    f"{study_file}: no table `{table}`; use TABLE.yml or TABLE.NAME.sql"
-                )
-            if path.suffix.lower() == ".sql":
-                sql, reads = read_select(path)
-                check = _sql_check(
-                    sql, reads, re.sub(r"[^a-z0-9]", "_", name) or "rows", study_file
-                )
-                if study_file and set(reads) - {table}:
-                    table = f"{table}__{check.name}"
-                    about = Description(description=f"Rows that fail: {check.description}")
-                    tables[table] = Table(table, about, {}, sql, reads, study_file)
-                    checks.setdefault(table, [])
-            else:
-                check = _suite_check(path, table, study_file)
-            if any(check.name == other.name for other in checks[table]):
-                raise InputError(f"{study_file}: `{table}` already has a check `{check.name}`")
-            checks[table].append(check)
+            try:
+                _add_check(path, study_file, tables, checks)
+            except InputError as error:
+                if not study_file:
+                    raise
+                mistake = str(error).replace(f"{study_folder}/", "")
+                failing = mistaken_table(path, study_file, mistake, tables)
+                tables[failing.name], checks[failing.name] = failing, []
     return checks
+
+
+def _add_check(
+    path: Path, study_file: str | None, tables: dict[str, Table], checks: dict[str, list[Check]]
+) -> None:
+    table, _, name = path.stem.lower().partition(".")
+    if table not in tables:
+        raise InputError(f"{study_file}: no table `{table}`; use TABLE.yml or TABLE.NAME.sql")
+    if path.suffix.lower() == ".sql":
+        sql, reads = read_select(path)
+        check = _sql_check(sql, reads, re.sub(r"[^a-z0-9]", "_", name) or "rows", study_file)
+        if study_file and set(reads) - {table}:
+            table = f"{table}__{check.name}"
+            about = Description(description=f"Rows that fail: {check.description}")
+            tables[table] = Table(table, about, {}, sql, reads, study_file)
+            checks.setdefault(table, [])
+    else:
+        check = _suite_check(path, table, study_file)
+    if any(check.name == other.name for other in checks[table]):
+        raise InputError(f"{study_file}: `{table}` already has a check `{check.name}`")
+    checks[table].append(check)

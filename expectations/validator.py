@@ -86,14 +86,43 @@ def _serve() -> None:
             answers.flush()
 
 
+def _short(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def in_words(name: str, arguments: dict[str, Any]) -> str:
+    """An expectation as a sentence, such as "`icc`: values must be between 0 and 1."."""
+    given = {k: _short(v) if isinstance(v, float) else v for k, v in arguments.items()}
+    column, low, high = (given.pop(key, None) for key in ("column", "min_value", "max_value"))
+    rule = name.removeprefix("expect_").removeprefix("column_").replace("_", " ")
+    rule = rule.replace(" to ", " must ", 1).replace(" in set", " one of")
+    if low is not None and high is not None:
+        rule += f" {low} and {high}"
+    elif low is not None:
+        rule = rule.replace(
+            "between", f"{'above' if given.pop('strict_min', 0) else 'at least'} {low}"
+        )
+    elif high is not None:
+        rule = rule.replace(
+            "between", f"{'below' if given.pop('strict_max', 0) else 'at most'} {high}"
+        )
+    if "value_set" in given:
+        rule += " " + ", ".join(map(str, given.pop("value_set")))
+    rest = ", ".join(f"{key} {value}" for key, value in given.items())
+    return (f"`{column}`: {rule}" if column else rule.capitalize()) + (
+        f" ({rest})." if rest else "."
+    )
+
+
 def _describe(result: Any) -> str:
     config, found = result.expectation_config, result.result
-    what = f"{config.type}({config.kwargs.get('column', '')})"
+    rule = in_words(config.type, {k: v for k, v in config.kwargs.items() if k != "batch_id"})
     if "unexpected_count" in found:
-        return f"{what}: {found['unexpected_count']} value(s) fail"
+        values = dict.fromkeys(map(_short, found.get("partial_unexpected_list", ())))
+        return f"{rule} {found['unexpected_count']} fail, such as {', '.join(list(values)[:5])}."
     if "observed_value" in found:
-        return f"{what}: found {found['observed_value']}"
-    return f"{what} could not be evaluated; is the column there, with a fitting type?"
+        return f"{rule} Found {found['observed_value']}."
+    return f"{rule} It could not be evaluated; is the column there, with a fitting type?"
 
 
 if __name__ == "__main__":

@@ -34,12 +34,25 @@ class WarehouseResource(dg.ConfigurableResource[Warehouse]):
 
 
 def build_definitions(folder: str | PathLike[str], prefix: str | None = None) -> dg.Definitions:
-    """The assets, job, sensor and schedule of the study in `folder`.
+    """The Dagster assets, job, sensor and schedule of a study.
 
-    `prefix` goes before every name, so that several studies can share a deployment.
+    Parameters
+    ----------
+    folder
+        The folder that holds study.toml.
+    prefix
+        Goes before every name, so that several studies can share a deployment.
+
+    Examples
+    --------
+    >>> build_definitions("speechmart-demo", prefix="als").resolve_job_def("als_refresh").name
+    'als_refresh'
     """
-    layout = Layout(Path(folder))
-    graph = Graph(layout, prefix)
+    return definitions_of(Graph(Layout(Path(folder)), prefix))
+
+
+def definitions_of(graph: Graph) -> dg.Definitions:
+    layout = Layout(graph.study.folder)
     assets = [*table_assets(graph), *release_assets(graph)]
     job = dg.define_asset_job(
         "_".join(graph.key(JOB)),
@@ -53,5 +66,5 @@ def build_definitions(folder: str | PathLike[str], prefix: str | None = None) ->
         sensors=[new_files_sensor(job, layout, graph.study.schedule)],
         schedules=cron_schedules(job, layout, graph.study.schedule),
         resources={resource_key(graph): WarehouseResource(study_folder=str(layout.study))},
-        executor=None if prefix else dg.in_process_executor,
+        executor=None if graph.prefix else dg.in_process_executor,
     )

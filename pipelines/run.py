@@ -1,5 +1,6 @@
 """One run of the whole job, in this process, recorded where the Dagster UI finds it."""
 
+import errno
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ from speechmart.problems import InputError
 from speechmart.warehouse.inputs import changes_since_release
 from speechmart.warehouse.layout import Layout
 
+STORAGE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO)
+
 
 def run_study(
     folder: str | PathLike[str],
@@ -20,9 +23,33 @@ def run_study(
     retry: bool = False,
     scheduler: str | None = None,
 ) -> int | None:
-    """Publishes, and returns how many recordings were extracted; None if nothing had changed."""
+    """Bring a study's warehouse up to date and publish it, as `speechmart run` does.
+
+    It starts worker processes, so a script calls it under `if __name__ == "__main__":`.
+
+    Parameters
+    ----------
+    folder
+        The folder that holds study.toml.
+    afresh_participants, afresh_feature_sets
+        Extract these again. With both, only these sets of these participants.
+    retry
+        Try again the recordings that crashed a worker or that a library refused.
+    scheduler
+        The address of a Dask scheduler to extract on.
+
+    Returns
+    -------
+    How many recordings were extracted, or None if nothing had changed.
+
+    Examples
+    --------
+    >>> run_study("speechmart-demo") is None  # it has been run already
+    True
+    """
     layout = Layout(Path(folder))
-    if not (afresh_participants or afresh_feature_sets or retry or changes_since_release(layout)):
+    changes = changes_since_release(layout)
+    if not (afresh_participants or afresh_feature_sets or retry or changes):
         return None
     config = {
         "afresh_participants": list(afresh_participants),
@@ -35,7 +62,7 @@ def run_study(
         before = _release_time(layout)
         try:
             with _plain_errors(layout):
-                return _execute(layout, config)
+                return _execute(layout, config, "; ".join(changes.in_words(20)))
         except Exception as error:
             if _release_time(layout) == before:
                 raise
@@ -58,7 +85,7 @@ def _plain_errors(layout: Layout) -> Iterator[None]:
     import duckdb
     import sqlalchemy.exc
 
-    cannot_write = (OSError, sqlite3.OperationalError, sqlalchemy.exc.OperationalError)
+    cannot_write = (sqlite3.OperationalError, sqlalchemy.exc.OperationalError)
     cannot_commit = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
     try:
         yield
@@ -70,7 +97,8 @@ def _plain_errors(layout: Layout) -> Iterator[None]:
             seen.append(cause)
             if isinstance(cause, dg.DagsterExecutionInterruptedError):
                 raise KeyboardInterrupt from None
-            if isinstance(cause, cannot_write + cannot_commit):
+            is_full = isinstance(cause, OSError) and cause.errno in STORAGE_ERRORS
+            if is_full or isinstance(cause, cannot_write + cannot_commit):
                 free_mb = shutil.disk_usage(layout.root).free // 10**6
                 message = f"{str(cause).splitlines()[0]} ({free_mb:,} MB are free in {layout.root})"
                 raise InputError(f"The run stopped: {message}", "storage") from error
@@ -78,13 +106,18 @@ def _plain_errors(layout: Layout) -> Iterator[None]:
         raise
 
 
-def _execute(layout: Layout, config: dict[str, object]) -> int:
+def _execute(layout: Layout, config: dict[str, object], changes: str) -> int:
     import dagster as dg
 
-    from speechmart.pipelines.definitions import JOB, build_definitions
+    from speechmart.assets.graph import Graph
+    from speechmart.assets.inventory import CHANGES_TAG
+    from speechmart.pipelines.definitions import JOB, definitions_of
     from speechmart.pipelines.instance import open_instance, quick_event_log
 
-    job = build_definitions(layout.study).resolve_job_def(JOB)
+    graph = Graph(layout)
+    if mistakes := [table.mistake for table in graph.registry.values() if table.mistake]:
+        raise InputError("\n".join(mistakes))  # now, and not after the extraction
+    job = definitions_of(graph).resolve_job_def(JOB)
     tags = {"speechmart/started_by": "command line"}
     with (
         quick_event_log(layout),
@@ -101,9 +134,9 @@ def _execute(layout: Layout, config: dict[str, object]) -> int:
                 "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
             },
             instance,
-            tags=tags,
+            tags=tags | {CHANGES_TAG: changes},
         )
     materialized = result.asset_materializations_for_node("extraction")
-    (count,) = (m.metadata["extracted"].value for m in materialized if "extracted" in m.metadata)
+    count = materialized[0].metadata["extracted"].value  # of `recording_readings`, so of all sets
     assert isinstance(count, int)
     return count

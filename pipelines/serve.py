@@ -1,14 +1,15 @@
 """Dagster's web server and daemon for one study, on loopback."""
 
+import json
 import os
 import signal
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 from pathlib import Path
 
 import dagster as dg
-from dagster_graphql import DagsterGraphQLClient, DagsterGraphQLClientError
 
 from speechmart.pipelines.definitions import build_definitions
 from speechmart.pipelines.instance import dagster_home
@@ -27,6 +28,14 @@ def definitions() -> dg.Definitions:
     return build_definitions(os.environ["SPEECHMART_STUDY"])
 
 
+def _reload(port: int) -> None:
+    """http.client, unlike Dagster's own, never sends a request to a proxy."""
+    with closing(HTTPConnection(HOST, port)) as server:
+        body = json.dumps({"query": "mutation { reloadWorkspace { __typename } }"})
+        server.request("POST", "/graphql", body, {"Content-Type": "application/json"})
+        server.getresponse().read()
+
+
 def serve(folder: Path, port: int) -> int:
     """Runs until interrupted, and reloads the definitions when the study's own files change."""
     layout = Layout(folder)
@@ -37,21 +46,24 @@ def serve(folder: Path, port: int) -> int:
         write_text(home / "workspace.yaml", WORKSPACE)
         options = ["--host", HOST, "--port", str(port), "--log-level", "warning"]
         print(f"Starting Dagster at http://{HOST}:{port}. Ctrl-C stops it.", flush=True)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # A shell starts a background job with SIGINT ignored, and Dagster stops its parts with it.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.default_int_handler)
         server = subprocess.Popen(
             [sys.executable, "-m", "dagster", "dev", "--workspace", "workspace.yaml", *options],
             cwd=home,
             env=os.environ
             | {"DAGSTER_HOME": str(home), "SPEECHMART_STUDY": str(layout.study)}
-            | {"DAGSTER_DISABLE_TELEMETRY": "1", "PYTHONWARNINGS": "ignore"},
+            | {"DAGSTER_DISABLE_TELEMETRY": "1", "PYTHONWARNINGS": "ignore"}
+            | {"no_proxy": f"{HOST},localhost,{os.environ.get('no_proxy', '')}"},
         )
         try:
             while True:
                 with suppress(subprocess.TimeoutExpired):
                     return server.wait(2)
                 if (latest := scan_setup(layout)) != setup:
-                    with suppress(DagsterGraphQLClientError):  # not up yet
-                        DagsterGraphQLClient(HOST, port).reload_repository_location("speechmart")
+                    with suppress(OSError):  # not up yet
+                        _reload(port)
                         setup = latest
         except KeyboardInterrupt:
             return 0

@@ -8,6 +8,7 @@ from typing import Any
 
 import dagster as dg
 
+from speechmart.assets.inventory import CHANGES_TAG
 from speechmart.digest import digest
 from speechmart.inventory.watched import watched_paths
 from speechmart.problems import InputError
@@ -36,6 +37,10 @@ def _why_not_now(instance: dg.DagsterInstance, job_name: str, layout: Layout) ->
     return None if changes_since_release(layout) else UP_TO_DATE
 
 
+def _request(layout: Layout) -> dg.RunRequest:
+    return dg.RunRequest(tags={CHANGES_TAG: "; ".join(changes_since_release(layout).in_words(20))})
+
+
 def new_files_sensor(job: Any, layout: Layout, settings: ScheduleSettings) -> dg.SensorDefinition:
     @dg.sensor(
         name=f"{job.name}_on_change",
@@ -62,7 +67,7 @@ def new_files_sensor(job: Any, layout: Layout, settings: ScheduleSettings) -> dg
             yield dg.SkipReason("Waiting for files to finish copying.")
         else:
             cursor["tried"] = True
-            yield dg.RunRequest()
+            yield _request(layout)
         context.update_cursor(json.dumps(cursor))
 
     return sensor
@@ -76,7 +81,7 @@ def cron_schedules(
 
     def tick(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         reason = _why_not_now(context.instance, job.name, layout)
-        return dg.SkipReason(reason) if reason else dg.RunRequest()
+        return dg.SkipReason(reason) if reason else _request(layout)
 
     try:
         schedule = dg.ScheduleDefinition(

@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+from speechmart.features.registry import row_tables
 from speechmart.sql.registry import load_tables
 
 INTRODUCTION = """\
@@ -16,7 +17,9 @@ An undefined value keeps its row and is NULL. A view is computed when queried, s
 
 
 def data_dictionary():
-    tables = [table for table in load_tables().values() if not table.about.internal]
+    tables = [
+        table for table in load_tables(row_tables=row_tables()).values() if not table.about.internal
+    ]
     tables.sort(key=lambda table: (table.about.group, table.name))
     groups = {name: list(members) for name, members in groupby(tables, lambda t: t.about.group)}
     lines = [INTRODUCTION, "| Group | Tables |", "|---|---|"]

@@ -1,8 +1,9 @@
 """The one registry of tables. It feeds schemas, comments, lineage, checks and the docs."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -48,8 +49,11 @@ class Table:
     about: Description
     columns: dict[str, Column]
     sql: str | None = None  # None where Python writes it
-    reads: tuple[str, ...] = ()
+    reads: Mapping[str, int] = field(default_factory=dict)  # each table, and a line that names it
     study_file: str | None = None  # set for a study's own model
+    mistake: str | None = (
+        None  # in a study's file. It fails this table, and leaves the graph whole.
+    )
 
     @property
     def types(self) -> dict[str, str]:
@@ -79,24 +83,41 @@ def read_yaml(path: Path, shape: type[T], defaults: dict[str, Any] | None = None
 GLOSSARY = read_yaml(HERE / "columns.yml", dict[str, Column])
 
 
-def read_select(path: Path) -> tuple[str, tuple[str, ...]]:
-    """A file's one SELECT, and the tables that it reads."""
+def read_select(path: Path) -> tuple[str, dict[str, int]]:
+    """A file's one SELECT, and the tables that it reads, each with the line that first names it."""
     try:
         sql = decode_text(path.read_bytes())
         parsed = sqlglot.parse(sql, "duckdb")
     except sqlglot.ParseError as error:
         first = error.errors[0] if error.errors else {"line": 1, "highlight": "the start"}
         raise InputError(f"{path}, line {first['line']}: bad SQL at {first['highlight']}") from None
-    except (sqlglot.TokenError, InputError) as error:
+    except sqlglot.TokenError:
+        raise InputError(
+            f"{path}, line {_unclosed_line(sql)}: a quote or comment is not closed"
+        ) from None
+    except InputError as error:
         raise InputError(f"{path}: {error}") from None
     statements = [s for s in parsed if s and not isinstance(s, exp.Semicolon)]
     if len(statements) != 1 or not isinstance(statements[0], exp.Query | exp.Pivot):
         raise InputError(f"{path}, line 1: the file must hold exactly one SELECT")
-    reads = set()
-    for table in statements[0].find_all(exp.Table):
-        if table.name and table.name.lower() not in _ctes_in_scope(table):
-            reads.add(table.name.lower())
-    return sql, tuple(sorted(reads))
+    named = [
+        (table.name.lower(), table.this.meta.get("line", 1))
+        for table in statements[0].find_all(exp.Table)
+        if table.name and table.name.lower() not in _ctes_in_scope(table)
+    ]
+    return sql, dict(sorted(named, reverse=True))
+
+
+def _unclosed_line(sql: str) -> int:
+    """The line after the longest start of the text in which all that opens also closes."""
+    lines = sql.splitlines()
+    for count in reversed(range(len(lines))):
+        with suppress(sqlglot.TokenError):
+            tokens = sqlglot.tokenize("\n".join(lines[:count]), "duckdb")
+            # A later quote closes the open one, and the text between them becomes one token.
+            if not any("\n" in token.text for token in tokens):
+                return count + 1
+    return 1
 
 
 def _ctes_in_scope(table: exp.Table) -> Iterator[str]:
@@ -121,7 +142,7 @@ def _table(path: Path, about: Description, study_file: str | None = None) -> Tab
         description = column.description or usual.description
         columns[name] = Column(type=column.type or usual.type, description=description)
     sql, reads = (
-        read_select(path) if path.suffix.lower() == ".sql" and path.exists() else (None, ())
+        read_select(path) if path.suffix.lower() == ".sql" and path.exists() else (None, {})
     )
     return Table(path.stem.lower(), about, columns, sql, reads, study_file)
 
@@ -143,22 +164,64 @@ def _own_tables() -> dict[str, Table]:
     }
 
 
-def load_tables(study_folder: Path | None = None) -> dict[str, Table]:
-    """speechmart's tables, and those in the study's own sql/ folder."""
+def load_tables(
+    study_folder: Path | None = None, row_tables: Mapping[str, Path] | None = None
+) -> dict[str, Table]:
+    """speechmart's tables, those that feature sets fill, and those in the study's sql/ folder."""
     tables = dict(_own_tables())
-    if study_folder:
-        folder = study_folder / "sql"
-        yamls = {path.stem.lower(): path for path in files_in(folder, ".yml", ".yaml")}
-        for path in files_in(folder, ".sql"):
-            name, shown = path.stem.lower(), path.relative_to(study_folder).as_posix()
-            if not re.fullmatch(r"[a-z0-9_]+", name):
-                raise InputError(f"{shown}: name the file with letters, digits and _ alone")
-            if name in tables or name == "report" or name.startswith(("extracted_", "source_")):
-                raise InputError(f"{shown}: there is already a table `{name}`; rename the file")
-            default = {"description": f"The result of {shown}."}
-            about = read_yaml(yamls[name], Description, default) if name in yamls else None
-            tables[name] = _table(path, about or Description.model_validate(default), shown)
+    for path in (row_tables or {}).values():
+        tables |= {table.name: table for table in _tables_of_rows(path)}
+    for path in files_in(study_folder / "sql", ".sql") if study_folder else ():
+        assert study_folder
+        shown = path.relative_to(study_folder).as_posix()
+        try:
+            table = _study_table(path, shown, study_folder / "sql", tables)
+        except InputError as error:
+            table = mistaken_table(path, shown, str(error).replace(f"{study_folder}/", ""), tables)
+        tables[table.name] = table
     return tables | {"problems": _gather_problems(tables)}
+
+
+def _tables_of_rows(path: Path) -> list[Table]:
+    """The rows as stored under their content keys, and the view that names their recordings."""
+    shown = _table(path, read_yaml(path, Description, {"group": "features", "view": True}))
+    name, own = (
+        f"stored_{shown.name}",
+        {c: k for c, k in shown.columns.items() if c != "recording_id"},
+    )
+    text = f"The rows of `{shown.name}` as they are stored. Query that table instead."
+    about = Description(description=text, group=shown.about.group, view=True, internal=True)
+    selected = ", ".join(f'stored."{column}"' for column in own)
+    sql = f"select recording_id, {selected}\nfrom {name} as stored\n"
+    sql += "inner join recording_features using (content_key)"
+    return [
+        Table(name, about, {"content_key": GLOSSARY["content_key"], **own}),
+        replace(shown, sql=sql, reads={name: 1, "recording_features": 1}),
+    ]
+
+
+def _study_table(path: Path, shown: str, folder: Path, tables: Container[str]) -> Table:
+    name = path.stem.lower()
+    if not re.fullmatch(r"[a-z0-9_]+", name):
+        raise InputError(f"{shown}: name the file with letters, digits and _ alone")
+    if _is_taken(name, tables):
+        raise InputError(f"{shown}: there is already a table `{name}`; rename the file")
+    default = {"description": f"The result of {shown}."}
+    described = [file for file in files_in(folder, ".yml", ".yaml") if file.stem.lower() == name]
+    about = read_yaml(described[0], Description, default) if described else None
+    return _table(path, about or Description.model_validate(default), shown)
+
+
+def _is_taken(name: str, tables: Container[str]) -> bool:
+    return name in tables or name == "report" or name.startswith("extracted_")
+
+
+def mistaken_table(path: Path, shown: str, mistake: str, tables: Container[str]) -> Table:
+    """Stands in the graph for a study's file that cannot be read, and fails when it is run."""
+    name = re.sub(r"[^a-z0-9]", "_", path.stem.lower())
+    while _is_taken(name, tables):
+        name = f"own_{name}"
+    return Table(name, Description(description=mistake), {}, study_file=shown, mistake=mistake)
 
 
 def _gather_problems(tables: dict[str, Table]) -> Table:
@@ -167,4 +230,10 @@ def _gather_problems(tables: dict[str, Table]) -> Table:
         name for name, t in tables.items() if name.endswith("_problems") and not t.study_file
     )
     selects = (f"select {', '.join(problems.columns)} from {name}" for name in parts)
-    return Table("problems", problems.about, problems.columns, "\nunion\n".join(selects), parts)
+    return Table(
+        "problems",
+        problems.about,
+        problems.columns,
+        "\nunion\n".join(selects),
+        dict.fromkeys(parts, 1),
+    )

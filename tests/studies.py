@@ -49,7 +49,7 @@ def all_tables(folder):
     """Every published row, apart from those that say when and where it was stored."""
     storage = {"release", "parquet_files", "feature_values", "movement_samples"}
     with open_study(folder) as study:
-        names = set(study.sql("show tables").name) - storage
+        names = {n for n in study.sql("show tables").name if not n.startswith("stored_")} - storage
         return {name: study.sql(f'from "{name}" order by all') for name in names}
 
 
@@ -88,5 +88,5 @@ def wait_for(condition, seconds=180):
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.05)
+        time.sleep(0.2)
     return found

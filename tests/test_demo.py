@@ -43,8 +43,8 @@ def test_the_ten_queries_run(demo):
         assert query(demo, sql) or "from problems" in sql, sql
 
 
-def test_the_python_example_runs(demo):
-    (example,) = re.findall(r"```python\n(.*?)```", QUERIES, re.DOTALL)
+def test_the_python_example_gives_what_it_says(demo):
+    example = re.search(r"```python\n(.*?)```", QUERIES, re.DOTALL)[1]
     names = {}
     exec(example.replace('"speechmart-demo"', repr(str(demo))), names)
     assert set(names["people"].cohort) == {"control"}

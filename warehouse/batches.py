@@ -22,8 +22,9 @@ from numpy.typing import NDArray
 from speechmart.digest import digest
 from speechmart.features.results import Note, Result
 from speechmart.warehouse.layout import write_text
-from speechmart.warehouse.parquet import sample_rows, value_rows, write_parquet
+from speechmart.warehouse.parquet import keyed_rows, value_rows, write_parquet
 
+VALUES = "feature_values"
 BATCH_RECORDINGS = 250
 NARROW_FEATURES, NARROW_RECORDINGS = 400, 4000  # or narrow sets would be half of a query's files
 SMALL_BATCHES_TO_MERGE = 4
@@ -36,6 +37,7 @@ class Batch:
     kind: str  # a feature set, or the modality whose readings it holds
     layout: str | None  # names the list of features, which all its keys share; None for readings
     notes: dict[str, Note]  # by content key, in row order
+    files: dict[str, str]  # by the view that reads each: its own, and those of its tables of rows
 
 
 def _capacity(features: Sequence[str] | None) -> int:
@@ -59,7 +61,13 @@ class BatchStore:
 
     def _describe(self, name: str) -> Batch:
         footer = json.loads(pq.read_metadata(self.folder / name).metadata[b"speechmart"])
-        return Batch(name, footer["kind"], footer["layout"], footer["notes"])
+        kind, layout = footer["kind"], footer["layout"]
+        # In format 1 a batch was always one file.
+        own = {VALUES: name} if layout else {"movement_samples": name} if kind == "movement" else {}
+        files = footer.get("files", own)
+        for file in set(files.values()) - {name}:
+            pq.read_metadata(self.folder / file)  # raises if it is not whole
+        return Batch(name, kind, layout, footer["notes"], files)
 
     def _adopt(self, added: Iterable[Batch], removed: Collection[Batch] = ()) -> None:
         for batch in removed:
@@ -88,12 +96,21 @@ class BatchStore:
         for start in range(0, len(results), capacity):
             part = dict(sorted(results[start : start + capacity]))
             notes = {key: result.note for key, result in part.items()}
-            groups = sample_rows(part) if features is None else value_rows(kind, features, part)
-            batch = Batch(f"{uuid.uuid4().hex}.parquet", kind, layout, notes)
-            footer = json.dumps({"kind": kind, "layout": layout, "notes": notes})
-            write_parquet(self.folder / batch.name, groups, len(part), footer)
-            written.append(batch)
+            stem = uuid.uuid4().hex
+            name, groups = f"{stem}.parquet", [pa.table({"content_key": list(part)})]
+            files = {}
+            if features is not None:
+                files[VALUES], groups = name, value_rows(kind, features, part)
+            for view, rows in keyed_rows(part).items():
+                files[view] = f"{stem}.{view}.parquet"
+                write_parquet(self.folder / files[view], [rows], len(part), "")
+            footer = json.dumps({"kind": kind, "layout": layout, "notes": notes, "files": files})
+            write_parquet(self.folder / name, groups, len(part), footer)
+            written.append(Batch(name, kind, layout, notes, files))
         return written
+
+    def files(self) -> set[str]:
+        return {file for batch in self.batches for file in (batch.name, *batch.files.values())}
 
     def holding(self, keys: Collection[str]) -> list[Batch]:
         return [batch for batch in self.batches if any(key in keys for key in batch.notes)]
@@ -135,11 +152,12 @@ class BatchStore:
 
     def _results(self, batch: Batch) -> dict[str, Result]:
         results = {key: Result(note) for key, note in batch.notes.items()}
-        if batch.layout is None:
-            table = pq.read_table(self.folder / batch.name)
+        for view in batch.files.keys() - {VALUES}:
+            table = pq.read_table(self.folder / batch.files[view])
             for key in pc.unique(table["content_key"]).to_pylist():
                 rows = table.filter(pc.field("content_key") == key)
-                results[key].rows = rows.drop_columns("content_key")
+                results[key].rows[view] = rows.drop_columns("content_key")
+        if batch.layout is None:
             return results
         in_order = list(results.values())
         for result, values in zip(in_order, self._values(batch), strict=True):
@@ -189,7 +207,7 @@ class BatchStore:
 
     def delete_retired(self, after_s: float = KEEP_RETIRED_S) -> None:
         """Call it after a release: the delay counts from when no release needs a file."""
-        live = {batch.name for batch in self.batches} | {self._manifest.name}
+        live = {*self.files(), self._manifest.name}
         now, retired = time.time(), {}
         for path in self.folder.iterdir():
             since = self._retired.get(path.name, now)

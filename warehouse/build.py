@@ -124,9 +124,13 @@ class Warehouse:
         self.connection.unregister("_frame")
 
     def _run_model(self, table: Table) -> None:
+        if table.mistake:
+            raise InputError(table.mistake)
         kind = "view" if table.about.view else "table"
         with naming_the_line(table.study_file):
             self.connection.execute(f"create {kind} {identifier(table.name)} as {table.sql}")
+            if table.study_file and table.about.view:
+                self._version(table.name)  # computes every cell, so that a bad one shows now
         found = list(column_types(self.connection, table.name))
         if missing := [column for column in table.columns if column not in found]:
             where = table.study_file or table.name

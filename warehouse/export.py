@@ -74,12 +74,12 @@ def _of_set(release: Connection, name: str, recordings: pd.DataFrame) -> pd.Data
 def self_contained(release_file: Path, path: Path) -> None:
     """A copy of the release with the Parquet's rows inside it."""
     shutil.copyfile(release_file, path)
-    in_use = {"feature_values": "recording_features", "movement_samples": "recording_readings"}
+    in_use = "(from recording_features union all by name from recording_readings)"
     with connect(path) as copy:
-        for view, index in in_use.items():
+        for (view,) in copy.execute("select distinct view_name from parquet_files").fetchall():
             about, columns = comments_of(copy, view)
             copy.execute(
-                f"create table _rows as from {view} semi join {index} using (content_key);"
+                f"create table _rows as from {view} semi join {in_use} using (content_key);"
                 f"drop view {view}; alter table _rows rename to {view}"
             )
             comment(copy, view, False, about, columns)

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from speechmart.features.results import Result
 from speechmart.settings.study import ExtractionSettings
 from speechmart.warehouse.batches import BATCH_RECORDINGS, BatchStore
 
+LOG_EVERY_S = 10
 SAVE_EVERY_S = 20  # the most work that a kill can lose
 
 
@@ -56,12 +57,13 @@ def extract_missing(
     plan: Plan,
     files: Mapping[str, tuple[str, int]],
     store: BatchStore,
-) -> int:
-    """Extracts what the store lacks, and returns for how many recordings."""
+    log: Callable[[str], None],
+) -> list[Job]:
+    """Extracts what the store lacks, and returns the jobs that this took."""
     unusable = {key for key, note in store.notes.items() if note.get("is_unusable")}
     jobs = unfinished(plan.jobs, store.notes, unusable)
     if not jobs:
-        return 0
+        return []
     from speechmart.features.cluster import extract_on_workers
 
     pending, console = _Pending(store), Console(stderr=True)
@@ -69,13 +71,22 @@ def extract_missing(
     progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
     bar = progress.add_task("Extracting", total=len(jobs))
 
+    names = ", ".join(dict.fromkeys(name for job in jobs for name in job.sets))
+    log(f"Extracting {len(jobs):,} of {len(plan.jobs):,} recordings: {names or 'reading only'}.")
+    count, logged_at = 0, time.monotonic()
+
     def keep(done: Sequence[Job], results: dict[str, Result]) -> None:
+        nonlocal count, logged_at
         pending.add(done, results)
         progress.advance(bar, len(done))
+        count += len(done)
+        if count == len(jobs) or time.monotonic() - logged_at > LOG_EVERY_S:
+            log(f"Extracted {count:,} of {len(jobs):,}.")
+            logged_at = time.monotonic()
 
     with progress:
         try:
             extract_on_workers(replace(plan, jobs=jobs), folder, files, settings, keep)
         finally:
             pending.save()  # on Ctrl-C too
-    return len(jobs)
+    return jobs

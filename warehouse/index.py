@@ -9,11 +9,11 @@ import pandas as pd
 
 from speechmart.features.base import Feature
 from speechmart.features.plan import Job
-from speechmart.features.registry import MODULES, READERS, feature_set
+from speechmart.features.registry import READERS, feature_set, set_names
 from speechmart.sql.registry import load_tables
 from speechmart.warehouse.batches import BatchStore
 
-CATALOG_MODALITY = {"audio": "acoustic", "movement": "movement", "transcript": "language"}
+INPUT_GROUPS = {"audio": "acoustic", "movement": "movement", "transcript": "language"}
 NOT_OPENED = "It was not opened. `problems` says why."
 CHANGED = "It changed or went away while it was being read. The next run reads it again."
 
@@ -64,9 +64,9 @@ def recordings(listed: pd.DataFrame, read: pd.DataFrame, store: BatchStore) -> p
 
 def _catalog(name: str, rows: pd.DataFrame, store: BatchStore) -> tuple[pd.DataFrame, list[int]]:
     """A set's catalogue, and how many features each of its rows should have."""
-    if name in MODULES:
+    if name in set_names():
         chosen = feature_set(name)
-        modality = "language" if name == "language_auto" else CATALOG_MODALITY[chosen.needs]
+        modality = chosen.group or INPUT_GROUPS[chosen.needs]
         lists = {text: chosen.catalog(json.loads(text)) for text in sorted(set(rows.settings))}
         counts = [len(lists[text]) for text in rows.settings]
         features = {feature.name: feature for found in lists.values() for feature in found}
@@ -107,7 +107,7 @@ def index_batches(
         if rows.empty:
             continue
         catalog, counts = _catalog(name, rows, store)
-        needs = feature_set(name).needs if name in MODULES else ""
+        needs = feature_set(name).needs if name in set_names() else ""
         for key, recording_id in zip(rows.content_key, rows.recording_id, strict=True):
             note_problems(key, recording_id, needs)
             for fact, value in store.notes[key].get("facts", {}).items():
@@ -115,9 +115,7 @@ def index_batches(
         catalogs.append(catalog)
         rows = rows.assign(feature_set=name, n_features=counts)
         members.append(rows.merge(sources[read.modality == needs], "left", on="recording_id"))
-    moved = set(read.content_key[(read.modality == "movement") & read.is_usable])
-    files = [("feature_values", batch.name) for batch in store.holding(wanted) if batch.layout]
-    files += [("movement_samples", batch.name) for batch in store.holding(moved)]
+    files = [pair for batch in store.holding(wanted) for pair in batch.files.items()]
     return {
         "recording_features": pd.concat(members or [pd.DataFrame()]),
         "feature_catalog": pd.concat(catalogs or [pd.DataFrame()]),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from speechmart.clutter import is_clutter
+from speechmart.problems import first_few
 from speechmart.recipe import code_versions
 from speechmart.warehouse.layout import Layout, write_text
 
@@ -22,6 +23,13 @@ class Changes(NamedTuple):
 
     def __bool__(self) -> bool:
         return any(self)
+
+    def in_words(self, examples: int = 3) -> list[str]:
+        files = (("new", self.added), ("changed", self.changed))
+        lines = [
+            f"{len(paths):,} {how}: {first_few(paths, examples)}" for how, paths in files if paths
+        ]
+        return lines + [f"{self.removed:,} removed"] * bool(self.removed) + self.other
 
 
 def signature(stat: os.stat_result) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from speechmart.problems import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Layout:
@@ -57,7 +57,8 @@ class Layout:
         """The right to write."""
         refusal = f"Another run is writing to {self.root}. Try again when it has finished."
         with self._holding("run.lock", wait, refusal):
-            if not self._format.exists():
+            # Format 2 only adds to format 1, so nothing stored has to be rewritten.
+            if not self._format.exists() or int(self._format.read_text()) < FORMAT_VERSION:
                 write_text(self._format, f"{FORMAT_VERSION}\n")
             for folder in (self.releases, self.batches, self.build):
                 folder.mkdir(exist_ok=True)

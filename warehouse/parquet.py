@@ -1,5 +1,6 @@
 """How results are laid out in a Parquet file."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -49,22 +50,23 @@ def value_rows(
     return groups
 
 
-def sample_rows(results: Mapping[str, Result]) -> list[pa.Table]:
-    tables = [
-        result.rows.add_column(0, "content_key", pa.repeat(key, len(result.rows)))
-        for key, result in results.items()
-        if result.rows is not None
-    ]
-    return [
-        pa.concat_tables(tables) if tables else pa.table({"content_key": pa.nulls(0, "string")})
-    ]
+def keyed_rows(results: Mapping[str, Result]) -> dict[str, pa.Table]:
+    """Each table of rows that the results hold, with their content keys."""
+    parts = defaultdict(list)
+    for key, result in results.items():
+        for view, rows in result.rows.items():
+            if len(rows):
+                parts[view].append(rows.add_column(0, "content_key", pa.repeat(key, len(rows))))
+    return {
+        view: pa.concat_tables(rows, promote_options="permissive") for view, rows in parts.items()
+    }
 
 
 def write_parquet(path: Path, groups: list[pa.Table], key_count: int, footer: str) -> None:
     schema = groups[0].schema
     numbers = [field.name for field in schema if pa.types.is_floating(field.type)]
     texts = [name for name in schema.names if name not in numbers]
-    distinct = {"content_key": key_count, "feature": len(groups[0]) // key_count}
+    distinct = {"content_key": key_count, "feature": max(1, len(groups[0]) // key_count)}
     filters = {name: {"ndv": n, "fpp": 0.001} for name, n in distinct.items() if name in texts}
     with (
         replacing(path) as partial,

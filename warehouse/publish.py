@@ -10,7 +10,7 @@ from speechmart.warehouse.release import attach_new, new_release
 
 def published_tables(tables: Sequence[Table]) -> list[Table]:
     """All but the internal ones that no published view needs. Parents come first."""
-    needed = {"parquet_files", "recording_readings", "movement_samples"}  # for moves and exports
+    needed = {"parquet_files", "recording_readings"}  # for moves and exports
     for table in reversed(tables):
         if not table.about.internal:
             needed.add(table.name)

@@ -9,7 +9,19 @@ if TYPE_CHECKING:
 
 
 def open_study(folder: "str | PathLike[str]" = ".") -> "PublishedStudy":
-    """The latest release of the study in `folder`, read-only."""
+    """Open a study's latest release, read-only.
+
+    Parameters
+    ----------
+    folder
+        The folder that holds study.toml.
+
+    Examples
+    --------
+    >>> with open_study("speechmart-demo") as study:
+    ...     sorted(study.sql("select distinct status from recordings").status)
+    ['ok']
+    """
     from speechmart.api import PublishedStudy
 
     return PublishedStudy(folder)

@@ -20,6 +20,14 @@ class PublishedStudy:
         self.connection = open_release(self.layout)
 
     def sql(self, query: str, parameters: Sequence[Any] = ()) -> "pd.DataFrame":
+        """The result of a SQL `query`, in which each `?` stands for one of the `parameters`.
+
+        Examples
+        --------
+        >>> with PublishedStudy("speechmart-demo") as study:
+        ...     study.sql("select kind from tasks where task = ?", ["vowel"]).kind[0]
+        'phonation'
+        """
         return self.connection.execute(query, parameters).df()
 
     def wide(
@@ -27,7 +35,21 @@ class PublishedStudy:
         feature_sets: Sequence[str] | None = None,
         level: Literal["recording", "session"] = "recording",
     ) -> "pd.DataFrame":
-        """A row for each recording, or session and task, with columns named `set.feature`."""
+        """The values as one table, with columns named `set.feature`.
+
+        Parameters
+        ----------
+        feature_sets
+            The sets to include; by default all.
+        level
+            A row for each recording, or the mean for each session and task.
+
+        Examples
+        --------
+        >>> with PublishedStudy("speechmart-demo") as study:
+        ...     "praat.pitch_mean_hz" in study.wide(["praat"], level="session")
+        True
+        """
         from speechmart.warehouse.export import wide
 
         return wide(self.connection, level, feature_sets)

@@ -1,9 +1,11 @@
 """Faults in users' data: those that stop something, and those that are only listed."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 # error: something was left out. warning: it was used, but look. info: nothing to fix.
 Severity = Literal["error", "warning", "info"]
+WORST_FIRST = "list_position(['error', 'warning', 'info'], severity), code"  # a SQL ordering
 
 
 class Problem(NamedTuple):
@@ -26,3 +28,8 @@ class InputError(Exception):
 
     def as_problem(self, path: str | None = None) -> Problem:
         return Problem(self.severity, self.code, str(self), path)
+
+
+def first_few(names: Sequence[str], count: int = 3) -> str:
+    """Names for a message: all of them, or the first few and how many more there are."""
+    return ", ".join(names[:count]) + (f" and {len(names) - count:,} more" if names[count:] else "")

@@ -73,7 +73,7 @@ def source_version(module: str | None = None) -> str:
 def library_versions(libraries: tuple[str, ...]) -> dict[str, str | None]:
     """None for a library that is not installed."""
     found = {name: next(iter(metadata.distributions(name=name)), None) for name in libraries}
-    return {name: library and library.version for name, library in found.items()}
+    return {name: library.version if library else None for name, library in found.items()}
 
 
 @cache

@@ -9,6 +9,7 @@ import psutil
 import pytest
 from distributed import Client
 
+from speechmart.pipelines.definitions import JOB, build_definitions
 from speechmart.pipelines.run import run_study
 from speechmart.problems import InputError
 from studies import all_tables, assert_same_tables, free_port
@@ -61,7 +62,8 @@ def cluster(tmp_path):
 def test_a_cluster_gives_the_local_tables_though_a_worker_dies(published, study, cluster, tmp_path):
     shutil.rmtree(study / "warehouse")
     address = cluster.scheduler.address
-    assert run_study(study, scheduler=address) == 12
+    launchpad = {"ops": {"extraction": {"config": {"scheduler": address}}}}
+    assert build_definitions(study).resolve_job_def(JOB).execute_in_process(launchpad).success
     assert (tmp_path / "died").exists()
     assert len(cluster.nthreads()) == 1
     assert_same_tables(all_tables(study), all_tables(published))

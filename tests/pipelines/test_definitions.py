@@ -4,6 +4,7 @@ import dagster as dg
 import pytest
 
 from speechmart.pipelines.definitions import build_definitions
+from speechmart.pipelines.instance import open_instance
 from speechmart.problems import InputError
 from speechmart.warehouse.layout import Layout
 from studies import query, record
@@ -14,12 +15,24 @@ def test_every_asset_is_grouped_described_and_versioned(published):
     for spec in specs:
         assert spec.description, spec.key
         assert spec.group_name not in ("default", "analyses"), spec.key
-        if spec.key.path[0] not in ("release", "report"):
+        if spec.key.path[0] not in ("release", "report", "sources"):
             assert spec.code_version, spec.key
             assert all(c.description for c in spec.metadata["dagster/column_schema"].columns)
-    parents = {spec.key.path[0]: {dep.asset_key.path[0] for dep in spec.deps} for spec in specs}
-    assert parents["session_features"] == {"features"}
-    assert parents["extracted_praat"] == {"recordings", "recording_readings"}
+    parents = {spec.key.path[-1]: {dep.asset_key.path[-1] for dep in spec.deps} for spec in specs}
+    assert parents["extracted_praat"] == {"recording_readings"}
+    assert "recording_readings" in parents["recordings"]
+    assert "retest_sessions" in parents["repeatability"]
+    assert "feature_catalog" not in parents["take_components"]  # only its check reads that
+    assert parents["sessions"] == {"audio"}
+
+
+def test_a_sheet_is_a_node_before_the_tables_made_from_it(study):
+    with (study / "study.toml").open("a") as settings:
+        settings.write('[[assessments]]\npath = "Scores.csv"\ncolumns = { rate = "rate" }\n')
+    sheet = (
+        build_definitions(study).resolve_asset_graph().get(dg.AssetKey(["sources", "scores_csv"]))
+    )
+    assert {key.path[0] for key in sheet.child_keys} == {"listed_scores", "inventory_problems"}
 
 
 def test_two_studies_load_into_an_existing_deployment(published, study):
@@ -75,6 +88,14 @@ def test_the_schedule_comes_from_the_study(study):
     before = settings.read_text()
     settings.write_text(f'{before}[schedule]\ncron = "0 2 * * *"\ntimezone = "Europe/Minsk"\n')
     (schedule,) = build_definitions(study).schedules
+    context = dg.build_schedule_context(open_instance(Layout(study)))
+    record(study, "PAT-ALPHA", 4)
+    (request,) = schedule.evaluate_tick(context).run_requests
+    assert "audio/PAT-ALPHA/4/vowel.wav" in request.tags["speechmart/changes"]
+    job = build_definitions(study).resolve_job_def("refresh")
+    assert job.execute_in_process(request.run_config, tags=request.tags).success
+    assert query(study, "select count(*) from recordings") == [(13,)]
+    assert schedule.evaluate_tick(context).skip_message == "Nothing has changed."
     assert (schedule.cron_schedule, schedule.execution_timezone) == ("0 2 * * *", "Europe/Minsk")
     for wrong in ('cron = "nightly"', 'cron = "0 2 * * *"\ntimezone = "Mars"'):
         settings.write_text(f"{before}[schedule]\n{wrong}\n")

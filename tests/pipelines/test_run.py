@@ -3,15 +3,19 @@ import random
 import shutil
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import dagster as dg
 import pytest
 
 from speechmart import open_study
+from speechmart.features.extract import extract_recording
+from speechmart.inventory.stocktake import take_inventory
 from speechmart.pipelines.definitions import JOB, build_definitions
 from speechmart.pipelines.instance import open_instance
 from speechmart.pipelines.run import run_study
 from speechmart.problems import InputError
+from speechmart.settings.load import load_study
 from speechmart.warehouse import index
 from speechmart.warehouse.inputs import changes_since_release, scan
 from speechmart.warehouse.layout import Layout
@@ -69,6 +73,12 @@ def test_a_changed_setting_extracts_again_and_afresh_does_on_request(study):
     before = query(study, f"{VALUES} order by all")
     assert run_study(study, afresh_participants=["pat-alpha"], afresh_feature_sets=["praat"]) == 3
     assert query(study, f"{VALUES} order by all") == before
+    with open_instance(Layout(study)) as instance:
+        logged = [entry.user_message for entry in instance.all_logs(instance.get_runs()[0].run_id)]
+        keys = [dg.AssetKey(f"extracted_{name}") for name in ("praat", "egemaps")]
+        events = map(instance.get_latest_materialization_event, keys)
+        assert [e.asset_materialization.metadata["extracted"].value for e in events] == [3, 0]
+    assert {"Extracting 3 of 12 recordings: praat.", "Extracted 3 of 3."} <= set(logged)
     with (study / "study.toml").open("a") as settings:
         settings.write("[audio]\nsample_rate = 8000\n")
     assert run_study(study) == 12
@@ -110,7 +120,15 @@ def test_bad_files_are_listed_and_the_rest_go_on(study):
         ("audio/PAT-BRAVO/2/vowel.wav", "warning"),
     ]
     failed = query(study, "select check_name from check_results where failure is not null")
-    assert failed == [("distinct_audio",)]
+    assert sorted(failed) == [("distinct_audio",), ("nothing_left_out",)]
+    with open_instance(Layout(study)) as instance:
+        logged = [entry.user_message for entry in instance.all_logs(instance.get_runs()[0].run_id)]
+        event = instance.get_latest_materialization_event(dg.AssetKey("problems"))
+    assert any("Left out" in line and "PAT-ALPHA/2/vowel.wav" in line for line in logged)
+    assert any("3 changed: audio/PAT-ALPHA/1/vowel.wav" in line for line in logged)
+    shown = [row.data for row in event.asset_materialization.metadata["preview"].records]
+    errors = query(study, "select message from problems where severity = 'error' order by code")
+    assert {row["message"] for row in shown[:2]} == {message for (message,) in errors}
     assert "duplicate_audio" in command("status", study).stdout
 
 
@@ -174,10 +192,23 @@ def test_a_vanished_source_folder_stops_the_run(study, is_left_empty):
     assert query(study, "select count(*) from features") == [(12 * 114,)]
 
 
-def test_a_fault_in_speechmart_itself_is_raised_as_it_is(study, monkeypatch):
-    monkeypatch.setattr(index, "readings", lambda *arguments: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
+@pytest.mark.parametrize(
+    "fault", [ZeroDivisionError(), OSError("dlopen: Library not loaded: libomp.dylib")]
+)
+def test_a_fault_in_speechmart_or_an_installation_is_raised_as_it_is(study, monkeypatch, fault):
+    monkeypatch.setattr("speechmart.assets.inventory.take_inventory", Mock(side_effect=fault))
+    with pytest.raises(type(fault)) as raised:
         run_study(study)
+    assert raised.value is fault
+
+
+def test_a_fault_in_a_reader_is_not_blamed_on_the_file(study, monkeypatch):
+    settings = load_study(study)
+    recording = take_inventory(settings).recordings[0]
+    fault = TypeError("open() got an unexpected keyword argument")
+    monkeypatch.setattr("speechmart.features.extract._read", Mock(side_effect=fault))
+    with pytest.raises(TypeError, match=r"(?s)unexpected keyword.*PAT-ALPHA/1/vowel.wav"):
+        extract_recording(settings, recording, ["praat"])
 
 
 def test_a_second_run_is_refused(study):
@@ -191,7 +222,7 @@ def test_a_rerun_of_one_asset_is_published_only_with_all_that_follows_it(study):
     run_study(study)
     (study / "audio/PAT-BRAVO/2/vowel.wav").unlink()
     job = build_definitions(study).resolve_job_def(JOB)
-    assert job.execute_in_process(asset_selection=[dg.AssetKey("files")]).success
+    assert job.execute_in_process(asset_selection=[dg.AssetKey("listed_recordings")]).success
     with pytest.raises(InputError, match="Stale"):
         job.execute_in_process(asset_selection=[dg.AssetKey("release")])
     assert query(study, "select count(*) from recordings") == [(12,)]

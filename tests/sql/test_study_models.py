@@ -1,13 +1,17 @@
 """SQL models and expectations in a study's own folders."""
 
+import re
+
 import dagster as dg
 import pytest
 
+from speechmart.assets.graph import Graph
 from speechmart.pipelines.definitions import build_definitions
 from speechmart.pipelines.run import run_study
 from speechmart.problems import InputError
 from speechmart.sql.registry import read_select
-from studies import query
+from speechmart.warehouse.layout import Layout
+from studies import query, write_study
 
 PITCH = """-- Mean pitch, as saved by Notepad.
 with features as (from features where feature = 'pitch_mean_hz')
@@ -50,12 +54,12 @@ def test_a_sql_file_becomes_a_published_table_with_lineage_and_tests(study):
         ("participants__pitched", "pitched", None),
         ("high", "keys", "1 row(s) fail, such as repeated or NULL key, 1"),
         ("recordings", "long_enough", None),
-        (
-            "pitch",
-            "study_expectations",
-            "expect_column_values_to_be_between(pitch_hz): 4 value(s) fail",
-        ),
     }
+    suite = "from check_results where table_name = 'pitch' and check_name = 'study_expectations'"
+    ((rule, failure),) = query(study, f"select description, failure {suite}")
+    assert rule == "`pitch_hz`: values must be at most 50."
+    assert failure.startswith(f"{rule} 4 fail, such as ")
+    assert all(f"{hz:g}" in failure for (hz,) in query(study, "select pitch_hz from pitch"))
 
     write(
         study, {"expectations/pitch.low.sql": "-- severity: error\nfrom pitch where pitch_hz > 50"}
@@ -66,6 +70,9 @@ def test_a_sql_file_becomes_a_published_table_with_lineage_and_tests(study):
     write(study, {"sql/high.sql": "select\n  participant_id,\n  pitch_khz\nfrom pitch"})
     with pytest.raises(InputError, match=r"(?s)sql/high.sql, line 3.*pitch_khz"):
         run_study(study)
+    write(study, {"sql/high.sql": "select participant_id::integer as one from pitch"})
+    with pytest.raises(InputError, match=r"(?s)sql/high.sql.*Could not convert"):
+        run_study(study)  # a view, which nothing else would compute
     assert query(study, "select count(*) from high") == [(4,)]
 
 
@@ -77,6 +84,14 @@ def test_a_sql_file_becomes_a_published_table_with_lineage_and_tests(study):
             {"sql/a.sql": "select 1\nfrom recordngs"},
             r"a.sql, line 2: there is no table `recordngs`",
         ),
+        ({"sql/a.sql": "select\n  recording_id\nfrom recording"}, r"a.sql, line 3: there is no"),
+        (
+            {"sql/a.sql": "select 'a',\n  'b as b,\n  'c' as c\nfrom tasks"},
+            r"a.sql, line 2: a quote",
+        ),
+        ({"sql/a.sql": "select 1\nfrom tasks\nwhere task = 'a\n"}, r"a.sql, line 3: a quote"),
+        ({"sql/a.sql": "from a"}, "circle"),
+        ({"expectations/tasks.mine.sql": "from tasks where (("}, r"tasks.mine.sql, line 1"),
         ({"sql/a.sql": "drop table recordings"}, "exactly one SELECT"),
         ({"sql/a.sql": "select 1; select 2"}, "exactly one SELECT"),
         ({"sql/a.sql": "from b", "sql/b.sql": "from a"}, "circle"),
@@ -87,10 +102,16 @@ def test_a_sql_file_becomes_a_published_table_with_lineage_and_tests(study):
         ({"expectations/recordngs.yml": "[]"}, "no table `recordngs`"),
     ],
 )
-def test_mistakes_name_the_file(study, files, message):
-    write(study, files)
+def test_a_mistake_names_its_file_and_fails_one_table(tmp_path, files, message):
+    write(write_study(tmp_path, people=["P1"], sessions=1), files)
+    graph = Graph(Layout(tmp_path))
+    (mistake,) = [
+        graph.registry[name].mistake for name in graph.order if graph.registry[name].mistake
+    ]
+    assert re.search(message, mistake)
+    assert "repeatability" in graph.order
     with pytest.raises(InputError, match=message):
-        build_definitions(study)
+        run_study(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -107,4 +128,4 @@ def test_mistakes_name_the_file(study, files, message):
 )
 def test_parents_come_from_the_sql(tmp_path, sql, parents):
     (tmp_path / "model.sql").write_text(sql)
-    assert read_select(tmp_path / "model.sql")[1] == parents
+    assert read_select(tmp_path / "model.sql")[1].keys() == set(parents)

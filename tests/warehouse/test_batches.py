@@ -94,12 +94,21 @@ def test_a_narrow_set_is_merged_into_fewer_files(tmp_path):
 def test_small_batches_merge_and_old_files_wait_for_their_readers(tmp_path):
     store = BatchStore(tmp_path)
     for n in range(4):
-        store.add("movement", None, {f"k{n}": Result({}, rows=pa.table({"time_s": [n, n + 0.5]}))})
+        store.add(
+            "movement",
+            None,
+            {f"k{n}": Result({}, rows={"moves": pa.table({"time_s": [n, n + 0.5]})})},
+        )
     store.compact(set(store.notes), {"movement"})
     (merged,) = store.batches
-    found = duckdb.connect().execute("from read_parquet(?)", [str(tmp_path / merged.name)])
+    found = duckdb.connect().execute(
+        "from read_parquet(?)", [str(tmp_path / merged.files["moves"])]
+    )
     assert found.fetchall() == [(f"k{n}", n + half) for n in range(4) for half in (0, 0.5)]
     store.delete_retired()
-    assert len(list(tmp_path.glob("*.parquet"))) == 5
+    assert len(list(tmp_path.glob("*.moves.parquet"))) == 5
     store.delete_retired(after_s=0)
-    assert [path.name for path in tmp_path.glob("*.parquet")] == [merged.name]
+    assert {path.name for path in tmp_path.glob("*.parquet")} == {
+        merged.name,
+        merged.files["moves"],
+    }

@@ -2,11 +2,10 @@ from typing import TYPE_CHECKING
 
 from speechmart.cli.arguments import HERE, StudyArgument
 from speechmart.cli.output import print_rows, say
+from speechmart.problems import WORST_FIRST
 
 if TYPE_CHECKING:
     from speechmart.api import PublishedStudy
-
-EXAMPLES = 3
 
 
 def summarise(published: "PublishedStudy", with_hint: bool = True) -> None:
@@ -27,7 +26,10 @@ def summarise(published: "PublishedStudy", with_hint: bool = True) -> None:
     )
     where = " `speechmart status` lists them." if with_hint and errors + warnings + excluded else ""
     say(f"Problems: {errors:,} that left something out, {warnings:,} to look at.{where}")
-    failed = "select table_name, check_name, failure from check_results where failure is not null"
+    failed = """
+        select table_name, check_name, failure from check_results
+        where failure is not null and check_name != 'nothing_left_out'  -- counted above
+    """
     for table, check, failure in published.connection.execute(failed).fetchall():
         say(f"Warning: check {check} of {table}: {failure}")
 
@@ -52,12 +54,8 @@ def status(study: StudyArgument = HERE) -> None:
         summarise(published, with_hint=False)
         if changes := changes_since_release(published.layout):
             say("\nStale; `speechmart run` brings it up to date:")
-            for what, paths in (("new", changes.added), ("changed", changes.changed)):
-                if paths:
-                    more = ", …" if len(paths) > EXAMPLES else ""
-                    say(f"  {len(paths):,} {what}: {', '.join(paths[:EXAMPLES])}{more}")
-            for reason in [f"{changes.removed:,} removed"] * bool(changes.removed) + changes.other:
-                say(f"  {reason}")
+            for line in changes.in_words():
+                say(f"  {line}")
         else:
             say("Up to date.")
         show(
@@ -74,5 +72,5 @@ def status(study: StudyArgument = HERE) -> None:
             "Problems, with an example of each (the `problems` table has them all)",
             "select severity, code, count(*) as count, "
             "min(concat_ws(': ', path, message)) as such_as from problems group by 1, 2 "
-            "order by list_position(['error', 'warning', 'info'], severity), code",
+            f"order by {WORST_FIRST}",
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
@@ -12,6 +13,8 @@ from speechmart.problems import Problem
 from speechmart.readers.base import Options
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from speechmart.settings.study import Study
 
 T = TypeVar("T")
@@ -41,6 +44,7 @@ class Values:
     reasons: dict[int, str] = field(default_factory=dict)  # why NULL, by position
     problems: list[Problem] = field(default_factory=list)
     facts: dict[str, float | int | str | None] = field(default_factory=dict)  # such as coverage
+    rows: dict[str, "pa.Table"] = field(default_factory=dict)  # for the set's `tables`, by name
 
     @classmethod
     def from_named(cls, catalog: Sequence[Feature], named: Mapping[str, float | str]) -> "Values":
@@ -58,6 +62,7 @@ class Sample:
 
     signals: dict[Modality, Any]
     attachments: Mapping[str, bytes] = field(default_factory=dict)
+    model: Any = None  # what the set's `load_model` returned
     _results: dict[Hashable, object] = field(default_factory=dict)
 
     def once(self, analyse: Callable[..., T], *arguments: Hashable) -> T:
@@ -84,3 +89,8 @@ class FeatureSet:
     also_uses: tuple[Modality, ...] = ()
     # Runs once on the coordinator. The bytes join the content key and travel to the workers.
     attachments: Callable[["Study"], Mapping[str, bytes]] = lambda study: {}
+    # Runs once a worker, on the attachments. Sets with the same function and attachments share it.
+    load_model: Callable[[Mapping[str, bytes]], Any] | None = None
+    is_default: bool = True  # or a study has to name it under [features]
+    group: str | None = None  # of model inputs; by default, that of the modality that it needs
+    tables: tuple[Path, ...] = ()  # the YAML file of each table that `Values.rows` fills

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from speechmart.settings.study import Study
 
 # The default time limit of a recording: far above what any set needs on a slow machine.
 BASE_LIMIT_S, LIMIT_PER_AUDIO_S = 300.0, 10.0
+REFUSALS = ("PraatError", "MemoryError")  # of one signal; named, so that Praat need not be loaded
 _ONE_AT_A_TIME = threading.Lock()  # openSMILE, Praat and the watchdog belong to the process
 
 
@@ -80,10 +82,11 @@ def _run_job(
         try:
             reading = _read(job, modality, parcel, decoded)
         except Exception as error:
-            results[key] = Result({**_failure(error, modality, "reading"), "is_unusable": True})
+            results[key] = Result({**_failure(error, job, "reading"), "is_unusable": True})
             continue
         sample.signals[modality] = reading.signal
-        results[key] = Result(_note(reading.facts, reading.problems), rows=reading.rows)
+        rows = {} if reading.rows is None else {f"{modality}_samples": reading.rows}
+        results[key] = Result(_note(reading.facts, reading.problems), rows=rows)
         if modality == "audio":
             allow(float(reading.facts["duration_s"] or 0))
     for name, wanted in job.sets.items():
@@ -91,14 +94,21 @@ def _run_job(
         if chosen.needs not in sample.signals:
             continue
         sample.attachments = parcel.attachments[name]
+        sample.model = chosen.load_model and _loaded(chosen.load_model, *sample.attachments.items())
         try:
             found = chosen.extract(sample, wanted.options)
         except Exception as error:
-            results[wanted.key] = _no_values(job, name, _failure(error, chosen.needs, name))
+            results[wanted.key] = _no_values(job, name, _failure(error, job, name))
             continue
         note = _note(found.facts, found.problems)
-        results[wanted.key] = Result(note, found.values, found.reasons)
+        rows = {f"stored_{table}": part for table, part in found.rows.items()}
+        results[wanted.key] = Result(note, found.values, found.reasons, rows)
     return results
+
+
+@cache
+def _loaded(load: Callable[[Mapping[str, bytes]], Any], *attachments: tuple[str, bytes]) -> Any:
+    return load(dict(attachments))
 
 
 def _note(facts: dict[str, float | int | str | None], problems: Sequence[Problem]) -> Note:
@@ -115,14 +125,20 @@ def _retryable(code: str, cause: str) -> Note:
     return {"problems": [("error", code, message)], "can_retry": True}
 
 
-def _failure(error: Exception, modality: Modality, step: str) -> Note:
-    if isinstance(error, ImportError | OSError):
-        raise error  # the machine's fault, which must not be stored against the recording
+def _failure(error: Exception, job: Job, step: str) -> Note:
+    """Only what the recording itself caused is stored against it. Anything else stops the run."""
     if isinstance(error, InputError):
         return {"problems": [(error.severity, error.code, str(error))]}
-    # A library's message could quote the transcript.
-    detail = "" if modality == "transcript" else f": {' '.join(str(error).split()).rstrip('.')}"
-    return _retryable("extraction_failed", f"{step} failed with {type(error).__name__}{detail}")
+    if type(error).__name__ in REFUSALS:
+        detail = " ".join(str(error).split()).rstrip(".")
+        return _retryable(
+            "extraction_failed", f"{step} failed with {type(error).__name__}: {detail}"
+        )
+    error.add_note(
+        f"speechmart or a library failed at `{step}` of {job.recording.path}. The file is not at "
+        "fault. If no other file fails, [[exclusions]] lets the run go on without it."
+    )
+    raise error
 
 
 def _no_values(job: Job, name: str, note: Note) -> Result:
@@ -158,7 +174,8 @@ def extract_recording(
         assert result.values is not None
         noted = read.get("problems", []) + result.note.get("problems", [])
         values = np.where(np.isfinite(result.values), result.values, np.nan)
+        rows = {view.removeprefix("stored_"): part for view, part in result.rows.items()}
         problems = [Problem(*problem, path) for problem in noted]
-        found = Values(values, result.reasons, problems, result.note.get("facts", {}))
+        found = Values(values, result.reasons, problems, result.note.get("facts", {}), rows)
         extracted[name] = chosen.catalog(wanted.options), found
     return extracted

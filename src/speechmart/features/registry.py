@@ -1,7 +1,10 @@
 """Every feature set and reader."""
 
 from collections.abc import Iterable
+from functools import cache
 from importlib import import_module
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 from typing import Any
 
 from speechmart.features.base import FeatureSet
@@ -28,9 +31,29 @@ READERS: dict[Modality, str] = {
 }
 
 
+@cache
+def _entry_points() -> dict[str, EntryPoint]:
+    """speechmart's own sets, and then those that other installed packages offer."""
+    own = {n: EntryPoint(n, f"speechmart.features.{m}:{n.upper()}", "") for n, m in MODULES.items()}
+    others = sorted(entry_points(group="speechmart.feature_sets"), key=lambda point: point.name)
+    return own | {point.name.lower(): point for point in others if point.name.lower() not in own}
+
+
+def set_names() -> list[str]:
+    return list(_entry_points())
+
+
+@cache
 def feature_set(name: str) -> FeatureSet:
-    found: FeatureSet = getattr(import_module(f"speechmart.features.{MODULES[name]}"), name.upper())
+    found: FeatureSet = _entry_points()[name].load()
+    if found.name != name:
+        raise TypeError(f"The entry point `{name}` gives a feature set named `{found.name}`.")
     return found
+
+
+def row_tables() -> dict[str, Path]:
+    """The YAML file of each table of rows that some set writes, by the table's name."""
+    return {path.stem: path for name in set_names() for path in feature_set(name).tables}
 
 
 def reader(modality: Modality) -> Reader[Any, Any]:
@@ -39,10 +62,12 @@ def reader(modality: Modality) -> Reader[Any, Any]:
 
 
 def chosen_sets(names: Iterable[str] | None) -> list[str]:
-    """The sets that a study asks for, in the registry's order; by default all."""
-    wanted = {name.strip().lower() for name in (MODULES if names is None else names)}
-    if unknown := sorted(wanted - MODULES.keys()):
+    """The sets that a study asks for, in the registry's order; with no names, the default ones."""
+    if names is None:
+        return [name for name in set_names() if feature_set(name).is_default]
+    wanted, known = {name.strip().lower() for name in names}, set_names()
+    if unknown := sorted(wanted.difference(known)):
         raise InputError(
-            f"study.toml: features.sets has no `{unknown[0]}`. Choose from {', '.join(MODULES)}."
+            f"study.toml: features.sets has no `{unknown[0]}`. Choose from {', '.join(known)}."
         )
-    return [name for name in MODULES if name in wanted]
+    return [name for name in known if name in wanted]

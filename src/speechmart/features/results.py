@@ -28,4 +28,4 @@ class Result:
     note: Note
     values: NDArray[np.float64] | None = None
     reasons: dict[int, str] = field(default_factory=dict)
-    rows: "pa.Table | None" = None
+    rows: dict[str, "pa.Table"] = field(default_factory=dict)  # by the view that shows them

@@ -171,7 +171,7 @@ def _expand(path: Path) -> str:
 def _package() -> Path:
     spec = find_spec("opensmile")  # importing it would bring in pandas
     if not spec or not spec.origin:
-        raise SmileError("The opensmile package is not installed.")
+        raise ImportError("The opensmile package is not installed.")
     return Path(spec.origin).parent / "core"
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from speechmart.features.base import Feature, Values
 from speechmart.features.extract import extract_recording
 from speechmart.features.plan import PROVENANCE, make_plan
-from speechmart.features.registry import MODULES
+from speechmart.features.registry import set_names
 from speechmart.inventory.new_file import describe_file
 from speechmart.inventory.recording import ListedRecording
 from speechmart.modeling.columns import Floats
@@ -22,7 +22,7 @@ from speechmart.settings.study import Study
 Extracted = dict[str, tuple[Sequence[Feature], Values]]
 
 
-def _require_same_method(
+def require_same_method(
     study: Study, recording: ListedRecording, sets: Sequence[str], recipes: pd.DataFrame
 ) -> None:
     """Features that were measured another way would give a wrong score with no sign of it."""
@@ -53,7 +53,7 @@ def predict_files(
     study: Study, model: Model, files: Sequence[Path], task: str | None, recipes: pd.DataFrame
 ) -> pd.DataFrame:
     """A row for each recording. `recipes` has the release's PROVENANCE by set and task."""
-    sets = sorted({column.feature_set for column in model.columns} & MODULES.keys())
+    sets = sorted({column.feature_set for column in model.columns} & set(set_names()))
     if not sets:
         raise InputError(
             "The model uses only features from a table, which speechmart cannot measure. Add rows "
@@ -64,7 +64,7 @@ def predict_files(
         recordings += [r for r in _described(study, model, file, task) if r not in recordings]
     extracted: list[Extracted] = []
     for recording in recordings:
-        _require_same_method(study, recording, sets, recipes)
+        require_same_method(study, recording, sets, recipes)
         extracted.append(extract_recording(study, recording, sets))
 
     def read(name: str, positions: Sequence[str]) -> tuple[list[str], Floats]:

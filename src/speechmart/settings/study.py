@@ -83,9 +83,10 @@ class Study(Section):
 
     def only(self, *sections: str) -> "Study":
         """A copy with just the folder and these sections. Reading any other is an error."""
-        part = Study.model_construct(self.model_fields_set & {*sections} - {"folder"})
-        vars(part).clear()
-        vars(part).update({name: getattr(self, name) for name in ("folder", *sections)})
+        part = self.model_copy()
+        for name in Study.model_fields.keys() - {"folder", *sections}:
+            del vars(part)[name]
+        part.model_fields_set.intersection_update({*sections} - {"folder"})
         return part
 
     def task(self, name: str) -> Task:

@@ -64,4 +64,6 @@ LANGUAGE_AUTO = FeatureSet(
     catalog=lambda options: transcribe.CATALOG,
     extract=transcribe.extract,
     attachments=_auto_attachments,
+    load_model=transcribe.load_model,
+    group="language",
 )

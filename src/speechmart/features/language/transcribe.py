@@ -2,9 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,7 +47,7 @@ def attachments(study: "Study") -> dict[str, bytes]:
         elif (folder := study.folder / Path(name).expanduser()).is_dir():
             note = {"folder": str(folder.resolve()), "revision": _fingerprint(folder)}
         else:
-            note = {"revision": _download(name).name}
+            note = {"name": name, "revision": _download(name).name}
     except Exception as error:  # the hub's client has many errors of its own
         measure.report_failure(name, " ".join(str(error).split()))
         advice = "Run again with a network, or set `whisper_model` under [language] to its folder."
@@ -79,13 +79,15 @@ def _download(name: str, revision: str | None = None) -> Path:
     return Path(snapshot_download(name, revision=revision, allow_patterns=MODEL_FILES))
 
 
-@cache
-def _load(name: str, revision: str, folder: str | None) -> tuple[Any, Any]:
+def load_model(attachments: Mapping[str, bytes]) -> tuple[Any, Any] | None:
+    note = json.loads(attachments["whisper"])
+    if "missing" in note:
+        return None
     from transformers import WhisperForConditionalGeneration, WhisperProcessor, logging
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    path = folder or _download(name, revision)
+    path = note.get("folder") or _download(note["name"], note["revision"])
     model = WhisperForConditionalGeneration.from_pretrained(path, dtype="float32")
     return WhisperProcessor.from_pretrained(path), model
 
@@ -95,8 +97,7 @@ def extract(sample: Sample, options: Options) -> Values:
     if "missing" in note:
         problem = Problem("warning", "resource_missing", note["missing"])
         return measure.no_values(problem, "Whisper is missing")
-    processor, model = _load(options["model"], note["revision"], note.get("folder"))
-    transcript = select(transcribe(sample.signals["audio"], processor, model), None, {}).signal
+    transcript = select(transcribe(sample.signals["audio"], *sample.model), None, {}).signal
     values = measure.measure(transcript, sample.attachments, is_automatic=True)
     values.facts |= {"whisper_model": options["model"], "whisper_version": note["revision"]}
     return values
