@@ -85,3 +85,50 @@ def six_formats(turns=TURNS):
         ),
         "a.json": json.dumps({"language": "en", "segments": segments}),
     }
+
+
+def elan(*tiers):
+    """Each tier is its attributes and a list of labels, one a second."""
+    slots = "".join(f'<TIME_SLOT TIME_SLOT_ID="ts{n}" TIME_VALUE="{n}000"/>' for n in range(20))
+    body = ""
+    for number, (attributes, labels) in enumerate(tiers):
+        body += f'<TIER LINGUISTIC_TYPE_REF="lt" {attributes}>\n'
+        for n, label in enumerate(labels):
+            body += (
+                f'<ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="a{number}{n}" '
+                f'TIME_SLOT_REF1="ts{n}" TIME_SLOT_REF2="ts{n + 1}"><ANNOTATION_VALUE>{label}'
+                "</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION>\n"
+            )
+        body += "</TIER>\n"
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n<ANNOTATION_DOCUMENT VERSION="3.0">\n'
+        f'<HEADER TIME_UNITS="milliseconds"/>\n<TIME_ORDER>{slots}</TIME_ORDER>\n{body}'
+        "</ANNOTATION_DOCUMENT>\n"
+    )
+
+
+DIALOGUE = ["Tell me more.", "The boy falls.", "What else?", "She washes dishes."]
+
+
+def dialogue(turn, examiner="Examiner", participant="Participant", head=""):
+    """Four turns of three seconds each, laid out by a format string."""
+    return head + "".join(
+        turn.format(who=(examiner, participant)[n % 2], text=text, n=n + 1, a=3 * n, b=3 * n + 3)
+        for n, text in enumerate(DIALOGUE)
+    )
+
+
+SALT = """$ Child, Examiner
++ Language: English
++ Context: Nar
+- 0:00
+E Tell me about it.
+C (Um the the) the baby/s are run/ing {points}.
+; :03
+C He chase/ed *a dog/z X ball[EW:toy] and wash/3s <it>
+and (f*) goed|go home>
+= a comment
+that runs on
+E <Okay>.
+C It/'s fall/*ing :02 and she cry/ed.
+"""

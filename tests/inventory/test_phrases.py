@@ -35,6 +35,15 @@ def test_labels_become_items_and_repeats_takes_for_audio_and_movement(tmp_path):
     assert found.problems == []
 
 
+def test_a_label_for_silence_is_no_phrase(tmp_path):
+    labels = ["sp", "one", "silent", "<p:>", "sounding", "SIL", "[pause]", "#", "spa"]
+    grid = textgrid({"phrases": [(n, n + 1, label) for n, label in enumerate(labels)]})
+    times = "participant,start,end,label\nB,0,1,sil\nB,1,2,one\n"
+    sheets = {"A/say_1.TextGrid": grid, "times.csv": times}
+    found = inventory_of(tmp_path, AUDIO + GRIDS + TABLE, ["A/say_1.wav", "B/say_1.wav"], sheets)
+    assert [r.item for r in found.recordings] == ["one", "sounding", "spa", "one"]
+
+
 def test_a_table_finds_its_recordings_by_keys_or_by_file(tmp_path):
     times = "participant;file;start;end;label\n"
     times += "8;;0,5;1,5;hi\n;B/say_1.wav;2;3;hi\n8;;4;3;no\nC;;0;1;x\n"

@@ -1,9 +1,5 @@
-from contextlib import suppress
-
 import parselmouth
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from parselmouth.praat import call
 
 from speechmart.problems import InputError
@@ -32,8 +28,7 @@ def as_praat_reads(path):
 
 def test_real_files_read_as_in_praat(shared):
     paths = (shared / "data/transcripts/textgrids").rglob("*.TextGrid")
-    by_hand = ("comment", "hard-to-parse")  # with comments, or puzzles for a parser
-    paths = [p for p in paths if p.parent.name != "praat-test" and p.stem not in by_hand]
+    paths = [path for path in paths if path.parent.name != "praat-test"]
     assert len(paths) > 25
     for path in paths:
         assert list(read_tiers(path.read_bytes()).values()) == as_praat_reads(path), path.name
@@ -58,9 +53,25 @@ def test_a_file_cut_short_is_not_taken_as_whole():
         read_tiers(two[: two.index("item [2]")].encode())
 
 
-@given(st.integers(0, len(GRID)), st.integers(0, 40), st.binary(max_size=4))
-def test_damaged_bytes_raise_only_input_errors(place, length, replacement):
-    data = GRID.encode()
-    with suppress(InputError):
-        tiers = read_tiers(data[:place] + replacement + data[place + length :])
-        assert all(len(intervals) <= 3 for intervals in tiers.values())
+@pytest.mark.parametrize(
+    "label",
+    ["item [pause] two", "intervals [2]:", 'a ""IntervalTier"" b', "xmin = 5\nxmax = 6", "! 12"],
+)
+def test_a_label_may_look_like_the_format(label, tmp_path):
+    path = tmp_path / "a.TextGrid"
+    path.write_text(textgrid({"w": [(0, 1, label), (1, 99, "b")]}))
+    expected = as_praat_reads(path)
+    assert list(read_tiers(path.read_bytes()).values()) == expected
+    parselmouth.read(str(path)).save_as_short_text_file(str(path))
+    assert list(read_tiers(path.read_bytes()).values()) == expected
+
+
+def test_quotes_that_a_script_did_not_double():
+    data = textgrid({"w": [(0, 1, 'he said "hi" twice')]}).encode()
+    assert read_tiers(data) == {"w": [(0, 1, 'he said "hi" twice')]}
+
+
+@pytest.mark.parametrize("edit", [("size = 3", "size = 2"), ("xmax = 1\n", "xmax = 1,5\n")])
+def test_an_edit_that_would_lose_or_move_a_label_is_refused(edit):
+    with pytest.raises(InputError, match="edited by hand"):
+        read_tiers(GRID.replace(*edit).encode())

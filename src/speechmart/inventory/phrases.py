@@ -12,7 +12,7 @@ from speechmart.inventory.pairing import Draft, Identity, describe
 from speechmart.inventory.sessions import Calendar
 from speechmart.keys import DEFAULTS, IDENTITY, canonical_id, natural_order, spellings
 from speechmart.problems import InputError, Problem
-from speechmart.readers.textgrid import read_tiers
+from speechmart.readers.textgrid import is_silence, read_tiers
 from speechmart.settings.patterns import is_pattern, tidy_path
 from speechmart.settings.sources import PhrasesSource
 from speechmart.settings.study import Study
@@ -167,7 +167,13 @@ def _tier(data: bytes, wanted: str | None) -> list[Phrase]:
     if len(names) != 1:
         cause = f"no interval tier {wanted!r}" if wanted else "which tier has the phrases"
         raise InputError(f"{cause}; set tier to one of: {', '.join(tiers)}", "missing_tier")
-    return [Phrase(a, b, " ".join(label.split())) for a, b, label in tiers[names[0]]]
+    return [phrase for interval in tiers[names[0]] for phrase in _unless_gap(*interval)]
+
+
+def _unless_gap(start: float, end: float, label: str) -> list[Phrase]:
+    """The interval as a phrase, or nothing if its label says that nobody speaks in it."""
+    is_gap = is_silence(label) or label.lower().strip("<>[]{}() ") in ("silence", "pause")
+    return [] if is_gap else [Phrase(start, end, " ".join(label.split()))]
 
 
 def _rows(listing: Listing, problems: list[Problem]) -> list[list[Phrase]]:
@@ -184,5 +190,5 @@ def _rows(listing: Listing, problems: list[Problem]) -> list[list[Phrase]]:
             message = f"{listing.cell(row, 'start')}: start and end must be seconds, in that order"
             problems.append(Problem("error", "bad_cell", message, listing.path))
             label = None
-        rows.append([Phrase(start, end, " ".join(label.split()))] if label else [])
+        rows.append(_unless_gap(start, end, label or ""))
     return rows

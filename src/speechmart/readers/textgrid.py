@@ -1,52 +1,89 @@
-"""The interval tiers of a Praat TextGrid."""
+"""The interval tiers of a Praat TextGrid.
 
+To Praat, a text file is a stream of numbers and quoted strings, and all else is comment. Reading it
+that way serves the long and the short form alike, whatever the labels hold.
+"""
+
+import math
 import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import TypeVar
 
 from speechmart.problems import InputError
 from speechmart.text import decode_text
 
 Interval = tuple[float, float, str]
+_Value = TypeVar("_Value", str, float)
 
-# praatio drops the sign of a negative time, and refuses exponents, which Praat itself writes.
-_ODD_TIME = re.compile(
-    r"^([ \t]*(?:xmin|xmax|number) ?= ?)([-+][\d.]+(?:e[-+]?\d+)?|[\d.]+e[-+]?\d+)[ \t]*$",
+_TOKEN = re.compile(
+    r'"(?P<string>(?:[^"]++|"")*+)"(?!\S)'
+    r'|"(?P<unescaped>.*)"[ \t]*+$'  # scripts often forget to double the quotes within a label
+    r"|(?P<number>[-+]?+(?:\d++\.?+\d*+|\.\d++)(?:e[-+]?\d++)?+)[a-z]*+(?![^\s!])"
+    r'|(?P<damage>["\d+-])'
+    r'|!.*|[^\s="]+',
     re.MULTILINE | re.IGNORECASE,
 )
-# It also takes a file that is cut short as whole, so its intervals are counted against these.
-_DECLARED = re.compile(
-    r'"IntervalTier"\s+(?:name ?= ?)?".*"\s+(?:xmin ?= ?)?\S+\s+(?:xmax ?= ?)?\S+\s+'
-    r"(?:intervals: ?size ?= ?)?(\d+)"
-)
+# What Praat, the Montreal and Penn aligners, MAUS and TIMIT write between words.
+_SILENCE = re.compile(r"sil\d*|sp\d?|spn|silent|pau|epi|h#|<(?:p:?|eps)>|\{sl\}|[\W_]*")
+
+
+def is_silence(label: str) -> bool:
+    """Whether a label is a code for a gap, such as `sp`, `<sil>` or `#`."""
+    code = label.strip().lower()
+    return any(_SILENCE.fullmatch(form) for form in (code, code.strip("<>[]{}()_*!")))
 
 
 def read_tiers(data: bytes) -> dict[str, list[Interval]]:
     """Each interval tier's labelled intervals. A repeated name gets a suffix: words, words_2."""
-    from praatio.utilities.errors import PraatioException
-    from praatio.utilities.textgrid_io import parseTextgridStr
-
     text = "" if data.startswith(b"ooBinaryFile") else decode_text(data)
     if not (header := re.match(r'[^"]*"ooTextFile[^"]*"[^"]*"TextGrid"', text)):
         raise InputError("not a TextGrid in text form; in Praat, Save as text file", "bad_textgrid")
-    body = re.sub(r"\r\n?", "\n", text[header.end() :]).strip()
-    text = f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n{body}\n'
-    try:
-        text = _ODD_TIME.sub(lambda found: f"{found[1]}{max(float(found[2]), 0):.17f}", text)
-        parsed = parseTextgridStr(text, includeEmptyIntervals=True)["tiers"]
-        found = [tier for tier in parsed if tier["class"] == "IntervalTier"]
-        is_whole = [len(t["entries"]) for t in found] == list(map(int, _DECLARED.findall(text)))
-        size = re.search(r"<exists>\s+(?:size ?= ?)?(\d+)", text)
-        is_whole &= not size or int(size[1]) <= len(parsed)
-        tiers: dict[str, list[Interval]] = {}
-        for tier in found:
-            name, copy = tier["name"], 1
-            while name in tiers:
-                name = f"{tier['name']}_{(copy := copy + 1)}"
-            tiers[name] = [(max(float(a), 0), float(b), s) for a, b, s in tier["entries"] if s]
-    except (PraatioException, ValueError, IndexError):
-        is_whole = False
-    if not is_whole:
-        raise InputError(
-            "the TextGrid is cut short, or was edited by hand; open it in Praat and save it again",
-            "bad_textgrid",
-        )
+    values = _values(re.sub(r"\r\n?", "\n", text[header.end() :]))
+    tiers: dict[str, list[Interval]] = {}
+    copies: Counter[str] = Counter()
+    for name, intervals in _interval_tiers(values):
+        unique = name
+        while unique in tiers:
+            copies[name] += 1
+            unique = f"{name}_{copies[name] + 1}"
+        tiers[unique] = [(max(start, 0), end, label) for start, end, label in intervals if label]
     return tiers
+
+
+def _interval_tiers(values: Iterator[str | float]) -> Iterator[tuple[str, list[Interval]]]:
+    def take(kind: type[_Value]) -> _Value:
+        if not isinstance(value := next(values, None), kind):
+            raise _damaged()
+        return value
+
+    _start, _end, tiers_left = take(float), take(float), next(values, 0.0)
+    if isinstance(tiers_left, str):
+        raise _damaged()
+    for tier_class in values:
+        name, _start, _end, size = take(str), take(float), take(float), int(take(float))
+        if tier_class == "IntervalTier":
+            yield name, [(take(float), take(float), take(str)) for _ in range(size)]
+        elif tier_class == "TextTier":
+            for _ in range(size):
+                _time, _mark = take(float), take(str)
+        else:
+            raise _damaged()
+        tiers_left -= 1
+    if tiers_left > 0:
+        raise _damaged()
+
+
+def _values(text: str) -> Iterator[str | float]:
+    for token in _TOKEN.finditer(text):
+        if token.lastgroup in ("string", "unescaped"):
+            yield token[token.lastgroup].replace('""', '"').strip()
+        elif token.lastgroup == "number" and math.isfinite(number := float(token["number"])):
+            yield number
+        elif token.lastgroup:
+            raise _damaged()
+
+
+def _damaged() -> InputError:
+    message = "the TextGrid is cut short, or was edited by hand; open it in Praat and save it again"
+    return InputError(message, "bad_textgrid")

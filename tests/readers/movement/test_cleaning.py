@@ -191,6 +191,31 @@ def test_a_phrase_after_the_sensor_fell_is_not():
     assert codes(read("a.pos", spoil("slides off"), (2.5, 3))) == ["sensor_off"]
 
 
+@pytest.mark.parametrize(
+    ("missing", "faults"),
+    [
+        (np.s_[250, 0], {}),
+        (np.s_[250:252, :2], {}),
+        (np.s_[90:, 0], {"TT": "sensor has gaps"}),
+        (np.s_[:220, 0], {"TT": "sensor has gaps"}),
+    ],
+)
+def test_one_sensors_gap_does_not_turn_the_heads_movement_into_a_fall(missing, faults):
+    positions = mouth(TIMES)[:, :3]
+    positions[:, :, 0] += 55 * np.clip(TIMES - 1, 0, 1)[:, None]
+    positions[missing] = np.nan
+    reading = read("a.pos", files.pos(TIMES, positions), sensors={"TT": 1, "TB": 2, "UL": 3})
+    assert reading.signal.faults == faults
+
+
+def test_a_fall_is_still_seen_while_another_sensor_is_missing():
+    positions = mouth(TIMES)[:, :3]
+    positions[:, 1, 0] += 55 * np.clip(TIMES - 1, 0, 1)
+    positions[90:, 0] = np.nan
+    reading = read("a.pos", files.pos(TIMES, positions), sensors={"TT": 1, "TB": 2, "UL": 3})
+    assert reading.signal.faults == {"TT": "sensor has gaps", "TB": "sensor fell off"}
+
+
 def test_a_small_glitch_is_a_warning():
     positions = mouth(TIMES)
     positions[200, 0, 1] += 7

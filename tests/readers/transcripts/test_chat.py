@@ -18,6 +18,7 @@ def said(line, **options):
         ("is that all ? [+ exc]", ""),
         ("he fell &-you_know\n\tdown.", "He fell down."),
         ("www .", ""),
+        ("a flibber@u [: x@n] [* n:uk] and a tup [: xxx] .", "A flibber and a tup."),
     ],
 )
 def test_codes_never_become_words(line, words):

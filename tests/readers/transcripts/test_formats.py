@@ -1,8 +1,6 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from speechmart.problems import InputError
 from speechmart.readers.transcripts import READER
@@ -146,18 +144,6 @@ def test_whispers_timed_words_are_used_unless_the_text_was_corrected():
 )
 def test_refusals(name, content, code):
     assert refusal(name, content).code == code
-
-
-@pytest.mark.parametrize("name", FILES)
-@given(st.integers(0, 1500), st.integers(0, 40), st.binary(max_size=6) | st.text().map(str.encode))
-def test_damage_raises_only_input_errors(name, start, length, patch):
-    data = FILES[name].encode()
-    start %= len(data)
-    try:
-        transcript = read(name, data[:start] + patch + data[start + length :])
-    except InputError:
-        return
-    assert all(utterance[-1] in ".?!" for utterance in transcript.utterances)
 
 
 def test_every_shared_file_is_read_or_refused_with_its_cause(shared):

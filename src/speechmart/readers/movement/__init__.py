@@ -26,5 +26,5 @@ def _select(whole: "CleanFile", span: Span | None, options: Options) -> "Reading
 
 
 READER = Reader(
-    version=1, libraries=("numpy", "scipy"), max_bytes=MAX_BYTES, decode=_decode, select=_select
+    version=2, libraries=("numpy", "scipy"), max_bytes=MAX_BYTES, decode=_decode, select=_select
 )

@@ -10,6 +10,7 @@ from speechmart.readers.movement.track import Channel, Floats
 from speechmart.settings.movement import AXES
 
 MM_PER_UNIT = {"mm": 1, "cm": 10, "m": 1000}
+MAX_NAME_CHARACTERS = 200
 _COORDINATE = rf"(?P<coordinate>[xyz]|{'|'.join(AXES)})"
 _UNIT = r"(?:[ _.(\[]+(?P<unit>mm|cm|m)[)\]]?)?"
 # In order of trust: where `TT_x` is found, a column called `index` is no sensor.
@@ -23,6 +24,7 @@ _SPELLINGS = (
 
 def channels_from_columns(names: Sequence[str], column: Callable[[int], Floats]) -> list[Channel]:
     """Numbered in order of first appearance. Columns that name no coordinate are not read."""
+    names = [name if len(name) <= MAX_NAME_CHARACTERS else "" for name in names]
     for spelling in _SPELLINGS:
         matches = [re.fullmatch(spelling, name.strip(), re.IGNORECASE) for name in names]
         if any(matches):

@@ -40,10 +40,10 @@ def strayed(
     times: Floats, positions: dict[str, Floats], in_mouth: list[str], limit_mm: float
 ) -> dict[str, Mask]:
     """Where each sensor is far from its starting place, or from the rest of the mouth."""
-    shifts = {name: track - _start(times, track) for name, track in positions.items()}
-    head = np.nan_to_num(_middle(list(shifts.values())))  # what they all do is the head's doing
+    head = _shared_shift(times, [_shift(times, track) for track in positions.values()])
     found = {
-        name: np.linalg.norm(shift - head, axis=1) > limit_mm for name, shift in shifts.items()
+        name: np.linalg.norm(_shift(times, track - head), axis=1) > limit_mm
+        for name, track in positions.items()
     }
     mouth = _middle([positions[name] for name in in_mouth])
     for name in in_mouth:
@@ -51,11 +51,30 @@ def strayed(
     return found
 
 
-def _start(times: Floats, position: Floats) -> Floats:
+def _shift(times: Floats, position: Floats) -> Floats:
+    """The movement away from where the sensor was in its first second."""
     kept = measured(position)
     if not kept.any():
         return position
-    return np.asarray(np.median(position[kept & (times <= times[kept][0] + START_S)], axis=0))
+    start: Floats = np.median(position[kept & (times <= times[kept][0] + START_S)], axis=0)
+    return position - start
+
+
+def _shared_shift(times: Floats, shifts: list[Floats]) -> Floats:
+    """The movement that most sensors share, which is the head's doing."""
+    if len(shifts) < 3:
+        return np.zeros(1)
+    # Where only two sensors are measured, the head's place in the frames around has the third vote.
+    middle = _middle(shifts)
+    middle = np.where(np.isnan(middle), _middle([*shifts, _bridged(times, middle)]), middle)
+    return _bridged(times, middle)
+
+
+def _bridged(times: Floats, shift: Floats) -> Floats:
+    kept = measured(shift)
+    if not kept.any():
+        return np.zeros_like(shift)
+    return np.column_stack([np.interp(times, times[kept], axis) for axis in shift[kept].T])
 
 
 def _middle(tracks: list[Floats]) -> Floats:

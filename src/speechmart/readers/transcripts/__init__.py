@@ -1,4 +1,4 @@
-"""Transcripts in six formats, reduced to the participant's utterances."""
+"""Transcripts in many formats, reduced to the participant's utterances."""
 
 from speechmart.readers.base import Reader
 from speechmart.readers.transcripts.formats import MAX_BYTES, decode
@@ -7,5 +7,5 @@ from speechmart.readers.transcripts.transcript import Transcript, select
 __all__ = ["READER", "Transcript"]
 
 READER = Reader(
-    version=1, libraries=("praatio", "pysubs2"), max_bytes=MAX_BYTES, decode=decode, select=select
+    version=2, libraries=("rustling",), max_bytes=MAX_BYTES, decode=decode, select=select
 )

@@ -18,6 +18,8 @@ _MAIN_LINE = re.compile(r"\*([^\s:]+) ?:(.*)")
 _BULLET = re.compile(r"[\x15•][^\x15•]*?(?<!\d)(\d{1,10})_(\d{1,10})-?[\x15•]")
 _ITEM = re.compile(r"\[[^\[\]]*\]|\+<|[<>]|[^\s<>\[\]]+")
 _RETRACING = ("[/]", "[//]", "[///]", "[/-]", "[/?]")
+# In `word [: x@n]` nobody knows which word was meant, so the one that was said stands.
+_UNKNOWN_TARGET = re.compile(r"(?:x{1,3}|yyy|\?*)(?:@(?!l)\S*)?")
 _TARGET_ROLES = ("target_child", "target_adult", "participant", "subject", "patient")
 # Stutters between ↫, numbered overlaps, and the marks of conversation analysis that are letters.
 _SOUND_MARKS = re.compile(r"↫[^↫]*↫|[⌈⌉⌊⌋]\d?|[ˈˌːἩΫʔʕ]")
@@ -90,7 +92,8 @@ def _apply_codes(line: str, keep_retracings: bool) -> list[str]:
             scope = len(words)
             words.append(item)
         elif item.startswith("[: "):
-            words[scope:] = item[3:-1].split()
+            if not _UNKNOWN_TARGET.fullmatch(item[3:-1].strip()):
+                words[scope:] = item[3:-1].split()
         elif item == "[e]":
             del words[scope:]
         elif item in _RETRACING and not keep_retracings:

@@ -19,12 +19,11 @@ _EXAMINER = (
     "examiner|interviewer|investigator|experimenter|researcher|clinician|therapist|doctor|tester|"
     "assessor|moderator|inv|exa|exp|int|res|slp|e|i|q"
 )
-_ROLE = rf"(?i:{_PARTICIPANT}|{_EXAMINER}|speaker|spk)(?:[ _]?[A-Z]{{0,3}}\d+)?"
-_TIME = r"[\[(]?\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d+)?[\])]?"
-_NAME = r"[A-Z][\w.'-]{0,20}(?: [A-Z\d][\w.'-]{0,20}){0,2}"
-# Whisper's console output and dictation services start each line with a time.
-_LEADING_TIME = re.compile(rf"^(?:{_TIME}(?: ?--> ?{_TIME})?)(?=\s|$)(?! ?[ap]\.?m\b)\s*")
-_HEADER = re.compile(
+_ROLE = rf"(?i:{_PARTICIPANT}|{_EXAMINER}|speaker|spk)(?:[ _]?[A-Z]{{0,3}}\d+|[ _][A-Z?])?"
+CAPITALS = "A-ZÀ-ÖØ-ÞĀ-ſΑ-ΩЀ-Я"
+NAME = rf"[{CAPITALS}][\w.'’-]{{0,20}}(?:,? [{CAPITALS}\d][\w.'’-]{{0,20}}){{0,2}}"
+UNLABELLED_TURN = "[SPEAKER_TURN]"  # whisper.cpp's mark; captions have >>
+HEADER = re.compile(
     r"(?:(?:participant|subject|patient|speaker) ?(?:id|code|number|name)|id|name|date|time|task|"
     r"session|visit|title|file|duration|age|sex|language|transcriber|transcribed by) ?:.*"
     r"|(?:participant|subject|patient) ?: ?[\w-]*\d[\w-]*",
@@ -40,6 +39,10 @@ def is_examiner(label: str) -> bool:
     return _has_role(label, _EXAMINER)
 
 
+def is_role(label: str) -> bool:
+    return re.fullmatch(_ROLE, label) is not None
+
+
 def _has_role(label: str, roles: str) -> bool:
     return re.fullmatch(rf"(?:{roles})(?: ?\d+| [a-z]{{1,3}}\d+)?", fold(label)) is not None
 
@@ -49,29 +52,32 @@ def _read_labels(passages: Sequence[Passage], speaker: str | None) -> list[Passa
     check_length(passage.text for passage in passages)
     known = f"{_ROLE}|(?i:{re.escape(speaker)})" if speaker else _ROLE
     label = re.compile(
-        rf"(?:- |>> ?|\*+|\d+[.)]? )?(?:\[(?P<bracketed>{known})\]:?"
+        rf"(?:- |>> ?|\*+|\d+[.)]? )?(?:[\[(](?P<bracketed>{known})[\])]:?"
         rf"|(?P<bare>Interviewer|Examiner|Investigator|Participant)(?: [-–—] |$)"
-        rf"|(?P<name>{known}|{_NAME})(?: \([^()]*\))?(?:(?: {_TIME})? ?:(?!\d)\**|\s+{_TIME}$))"
+        rf"|(?:\[(?=[^:]*\]))?(?P<name>{known}|{NAME}|[^\W\d]{{2,20}})\]?"
+        r"(?: [\[(][^()\[\]]*+[\])])?(?: \d\d?:[\d:.]{2,9}\b)?\** ?[:：](?!\d)\**)"
     )
-    new_turn = rf"[\r\n]+|(?<=\D[.?!]) +(?=(?:{known}):\s)"
+    new_turn = rf"[\r\n]+|(?<=\D[.?!]) (?=(?:{known}):\s)| (?=\(speaker [\d?]\))"
     lines = [
         (passage, text, label.match(text))
         for passage in passages
         for line in re.split(new_turn, re.sub(r"[^\S\r\n]+", " ", passage.text))
-        if (text := _LEADING_TIME.sub("", line.strip()))
+        if (text := line.strip())
     ]
-    lines = list(dropwhile(lambda line: _HEADER.fullmatch(line[1]), lines))
+    lines = list(dropwhile(lambda line: HEADER.fullmatch(line[1]), lines))
     names = [
         match and (match["bracketed"] or match["bare"] or match["name"]) for _, _, match in lines
     ]
     uses = Counter(filter(None, names))
-    # One "Look:" among unlabelled lines is speech.
-    is_labelled = any(count > 1 or re.fullmatch(known, name) for name, count in uses.items())
-    is_labelled = is_labelled or (len(uses) > 1 and names[0] is not None)
+    # One "Look:" among unlabelled lines is speech, and so is one "look:" among labelled ones.
+    sure = {name for name, count in uses.items() if count > 1 or re.fullmatch(known, name)}
+    is_labelled = bool(sure) or (len(uses) > 1 and names[0] is not None)
+    if sure:
+        names = [name if name in sure or re.match(NAME, name or "") else None for name in names]
     labelled, current = [], None
     for (passage, text, match), name in zip(lines, names, strict=True):
-        if match and is_labelled:
-            current, text = name, text[match.end() :]
+        if match and name and is_labelled:
+            current, text = "?" if name.endswith("?") else name, text[match.end() :]
         labelled.append(replace(passage, text=text, speaker=passage.speaker or current))
     return labelled
 
@@ -79,10 +85,16 @@ def _read_labels(passages: Sequence[Passage], speaker: str | None) -> list[Passa
 def participant_only(
     passages: Sequence[Passage], speaker: str | None, language: str | None = None
 ) -> Document:
-    """Everything if nobody is named; else the speaker asked for, or plainly the participant."""
+    """Keeps everything if nobody is named, and otherwise the participant's passages."""
     passages = _read_labels(passages, speaker)
     labels = [fold(passage.speaker or "") for passage in passages]
     if not any(labels):
+        texts = [passage.text for passage in passages]
+        if any(UNLABELLED_TURN in text for text in texts) or any(
+            text.startswith(">>") for text in texts[1:]
+        ):
+            message = "it marks where the speaker changes, but not who speaks; label the turns"
+            raise InputError(message, "ambiguous_speaker")
         return Document(passages, language)
     chosen = choose_speaker({label: label for label in labels if label}, speaker)
     kept, doubtful = [], 0
@@ -100,12 +112,14 @@ def fold(label: str) -> str:
 
 
 def choose_speaker(roles: dict[str, str], speaker: str | None) -> str:
-    """From each speaker's folded label and role."""
+    """The participant's label, given each speaker's folded label and role."""
     if speaker:
-        if fold(speaker) not in roles:
+        # One tool writes the same speaker as "speaker 1" in its text and as "1" in its JSON.
+        forms = (fold(speaker), f"speaker {fold(speaker)}", fold(speaker).removeprefix("speaker "))
+        if not (found := [form for form in forms if form in roles]):
             message = f"none of its {len(roles)} speakers has the label that `speaker` gives"
             raise InputError(message, "no_participant")
-        return fold(speaker)
+        return found[0]
     candidates = [label for label, role in roles.items() if is_participant(role)] or [
         label for label, role in roles.items() if not is_examiner(role)
     ]

@@ -46,6 +46,12 @@ class Transcript:
     other_language: str | None = None  # the declared language, unless it is English
 
 
+def seconds(time: str) -> float:
+    """Reads a time such as 01:02:03,5 or 62.5."""
+    parts = reversed(time.replace(",", ".").split(":"))
+    return sum(float(part) * 60.0**place for place, part in enumerate(parts))
+
+
 def check_length(texts: Iterable[str]) -> None:
     """Comes before the slower work of counting the participant's words."""
     text = "\n".join(texts)
