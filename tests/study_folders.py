@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from xml.sax.saxutils import escape
+from xml.sax.saxutils import escape, quoteattr
 
 from speechmart.inventory.stocktake import take_inventory
 from speechmart.settings.load import load_study
@@ -47,8 +47,22 @@ def textgrid(tiers):
     return "\n".join(lines) + "\n"
 
 
+def _styles(formats):
+    numbers = [9 if code == "0%" else 164 + n for n, code in enumerate(formats)]
+    own = "".join(
+        f'<numFmt numFmtId="{number}" formatCode={quoteattr(code)}/>'
+        for number, code in zip(numbers, formats, strict=True)
+        if number >= 164
+    )
+    styles = "".join(f'<xf numFmtId="{number}"/>' for number in [0, *numbers])
+    return f"<styleSheet><numFmts>{own}</numFmts><cellXfs>{styles}</cellXfs></styleSheet>"
+
+
 def workbook(**worksheets):
-    """An xlsx file. Each worksheet maps addresses, such as B2, to text or numbers."""
+    """An xlsx file. Each worksheet maps addresses, such as B2, to text or numbers.
+
+    A number may come with its format, as in (0.95, "0%").
+    """
     link = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
     numbered = list(enumerate(worksheets, 1))
     sheets = "".join(f'<sheet name="{name}" sheetId="{n}" r:id="r{n}"/>' for n, name in numbered)
@@ -62,13 +76,19 @@ def workbook(**worksheets):
         "xl/workbook.xml": f'<workbook xmlns:r="{link}"><sheets>{sheets}</sheets></workbook>',
         "xl/_rels/workbook.xml.rels": f"<Relationships>{links}</Relationships>",
     }
+    formats = [v[1] for cells in worksheets.values() for v in cells.values() if type(v) is tuple]
+    if formats:
+        parts["xl/styles.xml"] = _styles(formats)
+
+    def cell(at, value):
+        if isinstance(value, str):
+            return f'<c r="{at}" t="inlineStr"><is><t>{escape(value)}</t></is></c>'
+        if isinstance(value, tuple):
+            return f'<c r="{at}" s="{formats.index(value[1]) + 1}"><v>{value[0]}</v></c>'
+        return f'<c r="{at}"><v>{value}</v></c>'
+
     for n, name in numbered:
-        cells = "".join(
-            f'<row><c r="{at}" t="inlineStr"><is><t>{escape(value)}</t></is></c></row>'
-            if isinstance(value, str)
-            else f'<row><c r="{at}"><v>{value}</v></c></row>'
-            for at, value in worksheets[name].items()
-        )
+        cells = "".join(f"<row>{cell(at, value)}</row>" for at, value in worksheets[name].items())
         parts[f"xl/worksheets/sheet{n}.xml"] = (
             f"<worksheet><sheetData>{cells}</sheetData></worksheet>"
         )

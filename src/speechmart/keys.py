@@ -9,13 +9,19 @@ from functools import lru_cache
 KEYS = ("participant", "session", "date", "day", "task", "item", "take", "cohort", "device")
 IDENTITY = ("participant", "session", "task", "item", "take")
 DEFAULTS = {"session": "1", "task": "speech", "item": "1", "take": "1", "cohort": "all"}
+SITE_NAMES = ("site", "centre", "center", "clinic", "hospital")  # what a study may call its sites
+
+
+@lru_cache(maxsize=100_000)
+def fold_case(text: str) -> str:
+    """The form in which spellings are compared: only letter case and spacing are set aside."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 @lru_cache(maxsize=100_000)
 def canonical_id(text: str) -> str:
     """The form in which keys are compared: 008 = 8 = 8.0, A05 = a05, and BIDS's sub-01 = 01."""
-    folded = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    folded = re.sub(r"^(sub|ses)-(?=.)", "", folded)
+    folded = re.sub(r"^(sub|ses)-(?=.)", "", fold_case(text))
     number = re.fullmatch(r"0*([0-9]+)(\.0)?", folded)
     return number[1] if number else folded
 

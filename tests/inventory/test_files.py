@@ -81,7 +81,7 @@ def test_a_source_with_no_files_stops_the_run(tmp_path, paths, cause):
 
 
 def test_two_files_with_one_identity_are_both_named_and_neither_is_used(tmp_path):
-    paths = ["audio/008/1/a_1.wav", "audio/8/1/a_01.wav", "audio/8/1/a_2.wav"]
+    paths = ["audio/008/1/a_1.wav", "audio/008/1/a_01.wav", "audio/008/1/a_2.wav"]
     found = inventory_of(tmp_path, AUDIO, paths)
     assert ids(found) == ["008/1/a/1/2"]
     assert [problem.path for problem in found.problems] == paths[:2]
@@ -98,7 +98,7 @@ def test_a_manifest(tmp_path):
     manifest = "File,Who,Task,Age,Name\n..\\a.wav,A,na,61,Ann\n../gone.wav,B,na,,\n../a.wav,,na,,\n"
     found = inventory_of(tmp_path, MANIFEST, ["a.wav"], {"lists/files.csv": manifest})
     assert [(r.recording_id, r.path) for r in found.recordings] == [("A/1/na/1/1", "a.wav")]
-    assert rows(found.participants, *found.participants) == [("A", "all", 61, None)]
+    assert rows(found.participants, *found.participants) == [("A", "all", 61, None, None)]
     assert "cell A3" in messages(found, "missing_file")[0]
     assert "cell B4" in messages(found, "no_participant")[0]
     watched = watched_paths(load_study(tmp_path), {"b"}.__contains__)

@@ -19,9 +19,9 @@ def test_only_mapped_and_standard_columns_are_published(tmp_path):
     sheet = "Code,Name,AGE,Sex,Cohort,Onset,Months\n8,Ann Lee,61,female,ALS,bulbar,4\n9,,,,,,\n"
     settings = AUDIO + PEOPLE.replace(" }", ', onset = "Onset", months = "Months" }')
     found = inventory_of(tmp_path, settings, audio("008/1"), {"people.csv": sheet})
-    assert found.participants.to_dict("records") == [
-        {"participant_id": "008", "cohort": "ALS", "age": 61, "sex": "F"}
-        | {"onset": "bulbar", "months": 4}
+    assert list(found.participants)[5:] == ["onset", "months"]
+    assert rows(found.participants, *found.participants) == [
+        ("008", "ALS", 61, "F", None, "bulbar", 4)
     ]
     assert "Ann" not in repr(found)
 
@@ -57,8 +57,9 @@ def test_minsk_reuses_three_codes_across_its_cohorts(shared, tmp_path):
     found = inventory_of(tmp_path, minsk(shared))
     people = {row[0]: row[1:] for row in rows(found.participants, *found.participants)}
     assert (len(found.recordings), len(people)) == (128, 64)
-    assert people["008"] == ("ALS", 67, "M")
-    assert (people["ALS-024"], people["HC-024"]) == (("ALS", 66, "M"), ("HC", 60, "M"))
+    assert people["008"] == ("ALS", 67, "M", None)
+    assert people["ALS-024"] == ("ALS", 66, "M", "24")
+    assert people["HC-024"] == ("HC", 60, "M", "24")
     assert [problem.code for problem in found.problems] == ["shared_code"] * 3
 
 

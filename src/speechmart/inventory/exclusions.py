@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from speechmart.inventory.headers import guess_column
-from speechmart.inventory.listing import Entry, Listing, agree, list_sheet
+from speechmart.inventory.listing import Entry, Listing, agree
 from speechmart.inventory.pairing import Draft, Identity
 from speechmart.inventory.sessions import Calendar
+from speechmart.inventory.sheets import list_sheet
 from speechmart.keys import IDENTITY
 from speechmart.problems import InputError, Problem
 from speechmart.settings.sources import Exclusion

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from speechmart.inventory.headers import describes_person
 from speechmart.inventory.listing import Listing
 from speechmart.inventory.pairing import Draft, Identity, describe, identity_of
-from speechmart.keys import KEYS
+from speechmart.inventory.values import screen
 from speechmart.problems import InputError, Problem
 from speechmart.settings.sources import FeatureTableSource
 
@@ -43,20 +44,31 @@ def add_rows(listing: Listing, drafts: dict[Identity, Draft], problems: list[Pro
 def read_features(
     listing: Listing, drafts: dict[Identity, Draft], problems: list[Problem]
 ) -> FeatureTable:
-    """Every numeric column that is not a key, a score or ignored."""
+    """Every numeric column that is not a key, a score, a trait of the speaker or ignored."""
     source, sheet = listing.source, listing.sheet
     assert isinstance(source, FeatureTableSource) and sheet is not None
     with listing.faults(problems) as faults:
-        keys = [theirs for ours, theirs in listing.columns.items() if ours in KEYS]
-        others = {*keys, *map(sheet.require, [*source.columns.values(), *source.assessments])}
-        others |= set(map(sheet.require, source.ignore))
+        others = {*listing.columns.values(), *map(sheet.require, source.ignore)}
+        others |= set(map(sheet.require, source.assessments))
+        kept = set(map(sheet.require, source.keep))
+        personal = [
+            c for c in sheet.columns if c not in others and c not in kept and describes_person(c)
+        ]
+        others.update(personal)
         columns = [column for column in sheet.columns if column not in others]
         features, values = sheet.numeric(columns, faults)
         if not features:
             raise InputError("has no numeric column to use as a feature", "no_features")
-    if text := sorted(set(columns) - set(features) - set(listing.columns.values())):
+    screen(listing, features, values, problems, are_features=True)
+    if text := sorted(set(columns) - set(features)):
         message = f"not features, because they hold text: {', '.join(text[:20])}"
         problems.append(Problem("info", "text_columns", message, listing.path))
+    if personal:
+        message = (
+            f"not features, because they describe the speaker or the visit: {', '.join(personal)}. "
+            "List any that measure speech in `keep`"
+        )
+        problems.append(Problem("info", "personal_columns", message, listing.path))
     identities = map(identity_of, listing.entries)
     ids = [drafts[identity].listed(identity).recording_id for identity in identities]
     return FeatureTable(source.name, ids, features, values)

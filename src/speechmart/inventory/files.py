@@ -20,6 +20,13 @@ def is_audio(path: str) -> bool:
     return path.lower().endswith(AUDIO_SUFFIXES)
 
 
+def sas_catalogs(path: str) -> list[str]:
+    """Where the value labels of a SAS data set may be, in order of preference."""
+    stem, suffix = posixpath.splitext(path)
+    usual = posixpath.join(posixpath.dirname(path), "formats.sas7bcat")
+    return [f"{stem}.sas7bcat", usual] if suffix.lower() == ".sas7bdat" else []
+
+
 class Files:
     """The files below a study's folders. Each folder is walked once."""
 

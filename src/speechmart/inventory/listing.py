@@ -5,28 +5,16 @@ import math
 import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from speechmart.clutter import is_clutter
 from speechmart.inventory.files import Files
-from speechmart.keys import KEYS, canonical_id
+from speechmart.keys import KEYS, SITE_NAMES, canonical_id
 from speechmart.problems import InputError, Problem
-from speechmart.readers.sheets import Sheet, check_size, fold_header, read_sheet
+from speechmart.readers.sheets import Sheet, check_size
 from speechmart.readers.sheets.dates import parse_dates
-from speechmart.settings.patterns import Pattern, tidy_path
-from speechmart.settings.sources import WHEN, FileSource, Source
+from speechmart.settings.patterns import Pattern
+from speechmart.settings.sources import Source
 from speechmart.settings.study import Study
-
-# Other headers that are taken for our names.
-_ALIASES = {
-    "participant": ("participant_id",),
-    "session": ("session_id",),
-    "date": ("session_date",),
-    "path": ("file", "filename"),
-    "start": ("start_s", "onset", "tmin"),
-    "end": ("end_s", "offset", "tmax"),
-    "label": ("text", "phrase"),
-}
 
 
 @dataclass(eq=False)
@@ -36,6 +24,20 @@ class Entry:
     where: str  # for messages: the file, or the sheet and row
     date: datetime.date | None = None
     day: int | None = None
+    traits: dict[str, str] = field(default_factory=dict)  # a path's further placeholders
+    site: str | None = None
+    repeat: str | None = None  # which instance of a repeating REDCap form
+
+    @classmethod
+    def from_path(cls, path: str, placeholders: dict[str, str]) -> "Entry":
+        keys = {name: text for name, text in placeholders.items() if name in KEYS}
+        traits = {name: text for name, text in placeholders.items() if name not in KEYS}
+        site = next((text for name, text in traits.items() if name.lower() in SITE_NAMES), None)
+        return cls(keys, path, path, traits=traits, site=site)
+
+    @property
+    def has_time(self) -> bool:
+        return "session" in self.keys or self.date is not None or self.day is not None
 
 
 @dataclass
@@ -45,6 +47,13 @@ class Listing:
     entries: list[Entry]
     sheet: Sheet | None = None  # its rows are the entries
     columns: dict[str, str] = field(default_factory=dict)  # our name: the sheet's
+    needs_time: bool = False  # whether its scores belong to visits, even where a row names none
+
+    def only(self, rows: Sequence[int]) -> "Listing":
+        """A copy with only these rows."""
+        copy = replace(self, columns=dict(self.columns))
+        copy.keep(rows)
+        return copy
 
     def keep(self, rows: Sequence[int]) -> None:
         if len(rows) < len(self.entries):
@@ -53,12 +62,13 @@ class Listing:
 
     def cell(self, row: int, name: str) -> str:
         if self.sheet is not None and name in self.columns:
-            return f"{self.path} cell {self.sheet.cell(row, self.columns[name])}"
+            cell = f"cell {self.sheet.cell(row, self.columns[name])}"
+            return cell if self.sheet.files else f"{self.path} {cell}"
         return self.entries[row].where
 
     def home(self, entry: Entry) -> str:
         """The file to mend if the entry is wrong."""
-        return entry.path if self.sheet is None else self.path
+        return entry.path if self.sheet is None or self.sheet.files else self.path
 
     @contextmanager
     def faults(self, problems: list[Problem]) -> Iterator[list[str]]:
@@ -68,15 +78,17 @@ class Listing:
             yield found
         problems += [Problem("error", "bad_cell", message, self.path) for message in found]
 
-    def read_times(self, problems: list[Problem]) -> None:
-        """Parse dates and days. An entry with one that cannot be read is left out."""
+    def read_times(self) -> None:
+        """Parse the entries' dates and days. Raises InputError if the dates' order is in doubt."""
         texts = [entry.keys.get("date") for entry in self.entries]
         dates = parse_dates(texts, self.source.date_order, lambda row: self.cell(row, "date"))
-        kept = []
-        for row, (entry, date, day) in enumerate(
-            zip(self.entries, dates, self._days(), strict=True)
-        ):
+        for entry, date, day in zip(self.entries, dates, self._days(), strict=True):
             entry.date, entry.day = date, math.floor(day) if abs(day) < 1e6 else None
+
+    def drop_bad_times(self, problems: list[Problem]) -> None:
+        """Leave out each entry whose date or day could not be read."""
+        kept = []
+        for row, entry in enumerate(self.entries):
             if "date" in entry.keys and entry.date is None:
                 key, why = "date", "is not a date; write it as 2024-03-31"
             elif "day" in entry.keys and entry.day is None:
@@ -122,54 +134,6 @@ def read_file(study: Study, path: str) -> bytes:
         raise InputError(f"cannot be read: {error.strerror}") from None
 
 
-def list_sheet(
-    study: Study, source: Source, path: str, required: Sequence[str] = ("participant",)
-) -> Listing:
-    """A sheet that cannot be read stops the run, since going on would publish wrong tables."""
-    path = tidy_path(path)
-    with naming(path):
-        expect = [*source.columns.values(), *(n for n in required if n not in source.columns)]
-        sheet = read_sheet(path, read_file(study, path), expect=expect, worksheet=source.sheet)
-        columns = _find_columns(source, sheet)
-        for name in required:
-            if name not in columns and name not in source.fixed:
-                raise InputError(
-                    f'which column is the {name}? Add {name} = "…" to columns in '
-                    f"[[{source.section}]]. It has {', '.join(sheet.columns[:30])}",
-                    "missing_column",
-                )
-        texts = {key: _key_column(sheet, key, columns[key]) for key in KEYS if key in columns}
-    fixed = source.fixed
-    entries = [
-        Entry(
-            {key: text for key, column in texts.items() if (text := column[row])} | fixed,
-            path,
-            f"{path} row {number}",
-        )
-        for row, number in enumerate(sheet.row_numbers)
-    ]
-    return Listing(source, path, entries, sheet, columns)
-
-
-def _key_column(sheet: Sheet, key: str, column: str) -> list[str | None]:
-    return sheet.text(column, verbatim=key in ("task", "item"))  # "na" is a syllable
-
-
-def _find_columns(source: Source, sheet: Sheet) -> dict[str, str]:
-    columns = {ours: sheet.require(theirs) for ours, theirs in source.columns.items()}
-    taken = {*columns.values(), *getattr(source, "ignore", ()), *getattr(source, "assessments", ())}
-    taken = set(map(fold_header, taken))
-    # Scores and exclusions that say how they find their session need no second way.
-    settled = source.section in ("assessments", "exclusions") and columns.keys() & set(WHEN)
-    for name in source.known_columns:
-        if name in columns or name in source.fixed or (settled and name in WHEN):
-            continue
-        found = next(filter(None, map(sheet.find, (name, *_ALIASES.get(name, ())))), None)
-        if found and fold_header(found) not in taken:
-            columns[name] = found
-    return columns
-
-
 def list_pattern(
     study: Study, source: Source, files: Files, refused: dict[str, Problem]
 ) -> Listing:
@@ -185,7 +149,7 @@ def list_pattern(
             ambiguous.append(f"{path}: {error}")
             continue
         if keys is not None and all(keys.values()) and is_printable(path):
-            entries.append(Entry(keys | fixed, path, path))
+            entries.append(Entry.from_path(path, keys | fixed))
     if not entries:
         there = [posixpath.join(pattern.root, path) for path in files.below(pattern.root)]
         suffix = posixpath.splitext(pattern.text)[1].lower()
@@ -203,23 +167,6 @@ def list_pattern(
 def is_printable(path: str) -> bool:
     """False for a name that is not valid in the system's encoding, which no table can hold."""
     return path.isascii() or not any("\ud800" <= letter <= "\udfff" for letter in path)
-
-
-def list_manifest(study: Study, source: FileSource) -> Listing:
-    """Its paths start from its own folder or from the study's, whichever holds the files."""
-    listing = list_sheet(study, source, source.manifest or "", ("path", "participant"))
-    assert listing.sheet is not None
-    named = [tidy_path(path or ".") for path in listing.sheet.text(listing.columns["path"])]
-    options = [
-        [posixpath.normpath(posixpath.join(base, path)) for path in named]
-        for base in dict.fromkeys([posixpath.dirname(listing.path), ""])
-    ]
-    paths = max(options, key=lambda paths: sum(exists(study, path) for path in paths[:200]))
-    for entry, path in zip(listing.entries, paths, strict=True):
-        entry.path = path
-    names = [posixpath.basename(path) for path in paths]
-    listing.keep([row for row, name in enumerate(names) if name == "." or not is_clutter(name)])
-    return listing
 
 
 def exists(study: Study, path: str) -> bool:

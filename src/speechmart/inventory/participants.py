@@ -2,128 +2,116 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 import pandas as pd
 
+from speechmart.inventory.first_session import FirstSessions
 from speechmart.inventory.listing import Listing
-from speechmart.keys import DEFAULTS, canonical_id, natural_order, spellings
+from speechmart.inventory.values import (
+    Claim,
+    disagreement,
+    distinct,
+    read_column,
+    show,
+    standard_sex,
+)
+from speechmart.keys import DEFAULTS, SITE_NAMES, canonical_id, natural_order, spellings
 from speechmart.problems import Problem
 from speechmart.settings.sources import STANDARD, ParticipantsSource
 
-_SEXES = {"f": "F", "female": "F", "woman": "F", "m": "M", "male": "M", "man": "M"}
-
-
-class Claim(NamedTuple):
-    """What one cell or path says."""
-
-    value: float | str
-    listing: Listing
-    row: int
-    column: str
-
-    def __str__(self) -> str:
-        return f"{self.listing.cell(self.row, self.column)} says {show(self.value)}"
-
-    @property
-    def path(self) -> str:
-        return self.listing.home(self.listing.entries[self.row])
-
-
-def show(value: float | str) -> str:
-    return value if isinstance(value, str) else f"{value:.12g}"
-
-
-def distinct(claims: Sequence[Claim]) -> list[Claim]:
-    """The first claim of each different value."""
-    first = {canonical_id(show(claim.value)): claim for claim in reversed(claims)}
-    return sorted(first.values(), key=claims.index) if len(first) > 1 else list(first.values())
-
-
-def disagreement(subject: str, claims: Sequence[Claim], outcome: str) -> Problem:
-    cells = ", ".join(map(str, claims[:4])) + (", …" if len(claims) > 4 else "")
-    return Problem("error", "sheets_disagree", f"{subject}: {cells}. {outcome}", claims[-1].path)
-
-
-def read_claims(listing: Listing, name: str, problems: list[Problem]) -> Iterator[Claim]:
-    """A column's filled cells: as numbers if most of them are, and otherwise as text."""
-    sheet, column = listing.sheet, listing.columns[name]
-    assert sheet is not None
-    values: Sequence[float | str | None]
-    with listing.faults(problems) as faults:
-        if name == "sex":
-            values = [text and _SEXES.get(text.lower(), text) for text in sheet.text(column)]
-        elif name == "age":
-            values = sheet.numbers(column, faults).tolist()
-        else:
-            numeric, matrix = sheet.numeric([column], faults)
-            texts = sheet.text(column)
-            has_numbers = numeric and (faults or not all(map(math.isnan, matrix[:, 0])))
-            values = matrix[:, 0].tolist() if has_numbers else texts
-    for row, value in enumerate(values):
-        if value is not None and value == value:
-            yield Claim(value, listing, row, name)
+Value = float | str | None
+_TEXT_COLUMNS = ("cohort", "sex")
 
 
 def list_participants(
-    people: set[str],
     recorded: Sequence[Listing],
     sheets: Sequence[Listing],
+    first: FirstSessions,
+    shared_codes: Mapping[str, str],
     problems: list[Problem],
 ) -> pd.DataFrame:
-    """One row for each person who has recordings."""
+    """One row for each person who has recordings or is in a sheet of participants.
+
+    `sheets` holds sheets of participants and of sessions. Only the recorded give problems.
+    """
     claims: dict[str, dict[str, list[Claim]]] = {
         name: defaultdict(list) for name in ("cohort", *STANDARD)
     }
     for listing in [*recorded, *sheets]:
-        for claim in _claims_in(listing, problems):
-            name = next((n for n in claims if n.lower() == claim.column.lower()), claim.column)
-            person = listing.entries[claim.row].keys["participant"]
-            claims.setdefault(name, defaultdict(list))[person].append(claim)
-    for listing in sheets:
-        for name in listing.source.own_columns:
-            if name.lower() not in map(str.lower, claims):
-                claims[name] = defaultdict(list)
-    ordered = sorted(people, key=natural_order)
-    table = pd.DataFrame({"participant_id": pd.Series(ordered, dtype="str")})
+        for name, found in _columns_of(listing, problems):
+            name = next((known for known in claims if known.lower() == name.lower()), name)
+            by_person = claims.setdefault(name, defaultdict(list))
+            for claim in found:
+                by_person[claim.entry.keys["participant"]].append(claim)
+    rosters = [listing for listing in sheets if isinstance(listing.source, ParticipantsSource)]
+    listed = {entry.keys["participant"] for listing in rosters for entry in listing.entries}
+    people = sorted(first.people | listed, key=natural_order)
+    columns = {"participant_id": pd.Series(people, dtype="str")}
     for name, by_person in claims.items():
-        values = [_settle(person, name, by_person[person], problems) for person in ordered]
-        texts = [value for value in values if isinstance(value, str)]
-        if texts or name in ("cohort", "sex"):
-            spelt = spellings(texts)
-            labels = [
-                None if v is None else spelt.get(canonical_id(show(v)), show(v)) for v in values
-            ]
-            table[name] = pd.Series(labels, dtype="str")
-        else:
-            table[name] = pd.Series(values, dtype="float64")
-    problems += _gaps(table, sheets)
+        values = [
+            _settle(
+                person, name, by_person[person], first, problems if person in first.people else []
+            )
+            for person in people
+        ]
+        columns[name] = _as_column(name, values)
+    table = pd.DataFrame(columns)
+    table.insert(4, "shared_code", pd.Series(map(shared_codes.get, people), dtype="str"))
+    problems += _gaps(table[table["participant_id"].isin(first.people)], rosters)
     return table.fillna({"cohort": DEFAULTS["cohort"]})
 
 
-def _claims_in(listing: Listing, problems: list[Problem]) -> Iterator[Claim]:
-    for row, entry in enumerate(listing.entries):
-        if "cohort" in entry.keys:
-            yield Claim(entry.keys["cohort"], listing, row, "cohort")
-    own = listing.source.own_columns if isinstance(listing.source, ParticipantsSource) else []
-    for name in (*STANDARD, *own):
+def _columns_of(listing: Listing, problems: list[Problem]) -> Iterator[tuple[str, list[Claim]]]:
+    source, entries = listing.source, list(enumerate(listing.entries))
+    if source.section != "sessions":
+        cohorts = [(row, entry.keys["cohort"]) for row, entry in entries if "cohort" in entry.keys]
+        yield "cohort", [Claim(text, listing, row, "cohort") for row, text in cohorts]
+    for name in entries[0][1].traits if entries else ():
+        values = [(row, _from_path(name, entry.traits[name])) for row, entry in entries]
+        yield name, [Claim(value, listing, row, name) for row, value in values if value is not None]
+    own = source.own_columns if isinstance(source, ParticipantsSource) else []
+    for name in dict.fromkeys([*STANDARD, *own, "site"]):
         if name in listing.columns:
-            yield from read_claims(listing, name, problems)
+            found = read_column(listing, name, problems)
+            yield name, [c._replace(value=c.label) if c.label else c for c in found]
+
+
+def _from_path(name: str, text: str) -> Value:
+    if name.lower() == "age":
+        with suppress(ValueError):
+            return age if 0 <= (age := float(text)) <= 120 else None
+        return None
+    return standard_sex(text) if name.lower() == "sex" else text
 
 
 def _settle(
-    person: str, name: str, claims: list[Claim], problems: list[Problem]
-) -> float | str | None:
+    person: str, name: str, claims: list[Claim], first: FirstSessions, problems: list[Problem]
+) -> Value:
+    if name == "age":
+        claims = first.ages(claims)
+    elif name == "cohort":
+        claims = first.earliest_of_each_kind(claims)
     claims = distinct(claims)
     if len(claims) < 2:
         return claims[0].value if claims else None
-    # Where the recordings are filed is their cohort, whatever a sheet says.
-    filed = name == "cohort" and not isinstance(claims[0].listing.source, ParticipantsSource)
-    outcome = "The first is used" if filed else "It is left empty until they agree"
+    # Where the recordings are filed is their cohort or site, whatever a sheet says.
+    is_filed = name.lower() in ("cohort", *SITE_NAMES)
+    is_filed &= not isinstance(claims[0].listing.source, ParticipantsSource)
+    outcome = "The first is used" if is_filed else "It is left empty until they agree"
     problem = disagreement(f"{name} of {person}", claims, outcome)
-    problems.append(problem._replace(severity="warning") if filed else problem)
-    return claims[0].value if filed else None
+    problems.append(problem._replace(severity="warning") if is_filed else problem)
+    return claims[0].value if is_filed else None
+
+
+def _as_column(name: str, values: list[Value]) -> "pd.Series[str] | pd.Series[float]":
+    texts = [value for value in values if isinstance(value, str)]
+    if not texts and name not in _TEXT_COLUMNS:
+        return pd.Series([math.nan if v is None else float(v) for v in values], dtype="float64")
+    spelt = spellings(texts)
+    labels = [None if v is None else spelt.get(canonical_id(show(v)), show(v)) for v in values]
+    return pd.Series(labels, dtype="str")
 
 
 def _gaps(table: pd.DataFrame, sheets: Sequence[Listing]) -> Iterator[Problem]:

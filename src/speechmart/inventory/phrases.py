@@ -7,9 +7,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from speechmart.inventory.listing import Entry, Listing, agree, list_sheet, read_file
+from speechmart.inventory.listing import Entry, Listing, agree, read_file
 from speechmart.inventory.pairing import Draft, Identity, describe
 from speechmart.inventory.sessions import Calendar
+from speechmart.inventory.sheets import list_sheet
 from speechmart.keys import DEFAULTS, IDENTITY, canonical_id, natural_order, spellings
 from speechmart.problems import InputError, Problem
 from speechmart.readers.textgrid import is_silence, read_tiers

@@ -5,109 +5,140 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 from speechmart.inventory.listing import Entry, Listing
-from speechmart.keys import canonical_id, spellings
+from speechmart.inventory.shared_codes import SharedCodes
+from speechmart.keys import canonical_id, fold_case, spellings
 from speechmart.problems import Problem
-
-
-def _cohorts_by_code(recorded: Sequence[Listing]) -> dict[str, dict[str, str]]:
-    """Each code's cohorts, with a place that says so.
-
-    The first kind of source to give one decides, since another may name the same cohorts otherwise.
-    """
-    found: dict[str, dict[str, str]] = defaultdict(dict)
-    deciding: dict[str, str] = {}
-    for listing in recorded:
-        for entry in listing.entries:
-            if "participant" in entry.keys and "cohort" in entry.keys:
-                code = canonical_id(entry.keys["participant"])
-                if deciding.setdefault(code, listing.source.section) == listing.source.section:
-                    found[code].setdefault(canonical_id(entry.keys["cohort"]), entry.where)
-    return found
+from speechmart.settings.participants import IdSettings
 
 
 class Roster:
-    """A code that recordings use in two cohorts is two people, such as ALS-024 and HC-024."""
+    """Gives each entry its participant's one ID, and drops the entries of forgotten people."""
 
-    def __init__(self, recorded: Sequence[Listing], forgotten: Callable[[str], bool]) -> None:
+    def __init__(self, settings: IdSettings, forgotten: Callable[[str], bool]) -> None:
+        self.settings = settings
         self.forgotten = cache(forgotten)
         self.forgotten_paths: set[str] = set()
-        keys = [e.keys for listing in recorded for e in listing.entries if "participant" in e.keys]
-        self._codes = spellings({k["participant"] for k in keys})  # a set, so 008 beats 8
-        self._cohorts = spellings(k["cohort"] for k in keys if "cohort" in k)
-        self._found_in = _cohorts_by_code(recorded)
-        self._cohorts_in_use = {c for cohorts in self._found_in.values() for c in cohorts}
-        # A code stays shared once one of its people is forgotten and their files are deleted.
-        for code, cohorts in self._found_in.items():
-            cohorts |= {c: "" for c in self._cohorts if self.is_forgotten(self._joined(c, code))}
-        self._shared = {code: found for code, found in self._found_in.items() if len(found) > 1}
-        self._names = self._codes | spellings(
-            self._joined(cohort, code) for code, found in self._shared.items() for cohort in found
-        )
+        self.shared_codes: dict[str, str] = {}  # by ID, for people who share a code with others
+        self.unclear_codes: dict[str, list[str]] = {}  # the spellings of those that may be two
+        self._spelling: dict[Entry, str] = {}  # each entry's code, before any group is added to it
 
     def is_forgotten(self, participant: str) -> bool:
         return self.forgotten(canonical_id(participant))
 
-    def resolve(self, listing: Listing, problems: list[Problem], optional: bool = False) -> None:
-        """Give each entry its participant's one ID, and drop the forgotten."""
-        # An exclusion's neighbours say nothing about its cohort.
-        meanings, kept = {} if optional else self._meanings(listing), []
-        for row, entry in enumerate(listing.entries):
-            people = self._candidates(entry, meanings)
-            present = [person for person in people if not self.is_forgotten(person)]
-            if len(present) < len(people) or self.is_forgotten(entry.keys.get("participant", "")):
+    def identify(
+        self, recorded: Sequence[Listing], sheets: Sequence[Listing], rules: Sequence[Listing]
+    ) -> list[Problem]:
+        """`rules` are exclusions and phrase times, whose entries need not name a participant."""
+        problems: list[Problem] = []
+        everything = [*recorded, *sheets, *rules]
+        self._apply_aliases(recorded, everything, problems)
+        self._spelling = {
+            entry: entry.keys.get("participant", "") for li in everything for entry in li.entries
+        }
+        for grouping in ("site", "cohort"):
+            shared = SharedCodes(grouping, recorded, self.settings.reused_codes, self.is_forgotten)
+            problems += shared.warnings()
+            for listing in everything:
+                is_rule = any(listing is rule for rule in rules)
+                # An exclusion's neighbours say nothing about its cohort.
+                candidates = shared.candidates(listing, use_neighbours=not is_rule)
+                self._place(listing, candidates, is_rule, problems)
+        if not self.settings.merge_spellings:
+            for listings in _sources([*recorded, *sheets]):
+                self._drop_unclear(listings, problems)
+        self._unify_spellings(recorded, everything)
+        return problems
+
+    def _apply_aliases(
+        self, recorded: Sequence[Listing], everything: Sequence[Listing], problems: list[Problem]
+    ) -> None:
+        aliases = {fold_case(code): name for code, name in self.settings.aliases.items()}
+        if not aliases:
+            return
+        # Once 01 and 001 are told apart, a sheet's 1 could be either of them.
+        codes = {e.keys.get("participant", "") for listing in recorded for e in listing.entries}
+        people: dict[str, dict[str, str]] = defaultdict(dict)
+        for code in sorted(codes):
+            name = aliases.get(fold_case(code), code)
+            people[canonical_id(code)][canonical_id(name)] = name
+        known = {*map(fold_case, codes), *aliases}
+        for listing in everything:
+            candidates = []
+            for entry in listing.entries:
+                if text := entry.keys.get("participant", ""):
+                    entry.keys["participant"] = aliases.get(fold_case(text), text)
+                meant = [] if fold_case(text) in known else [*people[canonical_id(text)].values()]
+                # Only a bare number may have lost its zeros; 001 is not the 01 that was renamed.
+                if len(meant) < 2 and fold_case(text) != canonical_id(text):
+                    meant = []
+                candidates.append((meant or [entry.keys["participant"]]) if text else [])
+            self._place(listing, candidates, True, problems)
+
+    def _place(
+        self, listing: Listing, candidates: list[list[str]], optional: bool, problems: list[Problem]
+    ) -> None:
+        """Keep the entries that mean exactly one person, who is not forgotten."""
+        kept = []
+        for row, (entry, people) in enumerate(zip(listing.entries, candidates, strict=True)):
+            if any(map(self.is_forgotten, [*people, entry.keys.get("participant", "")])):
                 self.forgotten_paths.update((entry.path, listing.home(entry)))
             elif len(people) == 1:
+                if self._spelling and people[0] != entry.keys["participant"]:
+                    self.shared_codes[people[0]] = canonical_id(self._spelling[entry])
                 entry.keys["participant"] = people[0]
                 kept.append(row)
             elif optional and not people:
                 kept.append(row)
             else:
-                problems.append(self._unplaced(listing, row, people))
+                problems.append(_unplaced(listing, row, people))
         listing.keep(kept)
 
-    def warnings(self) -> list[Problem]:
-        problems = []
-        for code, cohorts in self._shared.items():
-            people = [self._joined(cohort, code) for cohort in sorted(cohorts)]
-            if not any(map(self.is_forgotten, [code, *people])):
-                message = (
-                    f"{' and '.join(sorted(cohorts.values()))} have one code in different cohorts, "
-                    f"so they are read as different people: {' and '.join(people)}. If they are "
-                    "one person, give all their recordings one cohort"
-                )
-                problems.append(Problem("warning", "shared_code", message))
-        return problems
+    def _drop_unclear(self, listings: Sequence[Listing], problems: list[Problem]) -> None:
+        """Leave out a code that one source spells in two ways, since it may be two people."""
+        found: dict[str, dict[str, tuple[Listing, Entry]]] = defaultdict(dict)
+        for listing in listings:
+            for entry in listing.entries:
+                ways = found[canonical_id(entry.keys["participant"])]
+                ways.setdefault(fold_case(self._spelling[entry]), (listing, entry))
+        unclear = {code: list(ways.values()) for code, ways in found.items() if len(ways) > 1}
+        for code, examples in unclear.items():
+            self.unclear_codes[code] = [self._spelling[entry] for _, entry in examples]
+            first, second = self.unclear_codes[code][:2]
+            places = " and ".join(f"{self._spelling[e]} ({e.where})" for _, e in examples)
+            message = (
+                f"{places} may be one person or not, so they are left out. Under [ids], write "
+                f'aliases = {{ "{second}" = "{first}" }} for one person, or '
+                f'aliases = {{ "{second}" = "{second}b" }} for two'
+            )
+            listing, entry = examples[0]
+            problems.append(Problem("error", "ambiguous_spelling", message, listing.home(entry)))
+        for listing in listings if unclear else ():
+            codes = [canonical_id(entry.keys["participant"]) for entry in listing.entries]
+            listing.keep([row for row, code in enumerate(codes) if code not in unclear])
 
-    def _joined(self, cohort: str, code: str) -> str:
-        return f"{self._cohorts[cohort]}-{self._codes[code]}"
+    def _unify_spellings(self, recorded: Sequence[Listing], everything: Sequence[Listing]) -> None:
+        # A set, so that 008 beats 8 however many rows have 8.
+        names = spellings({e.keys["participant"] for listing in recorded for e in listing.entries})
+        for listing in everything:
+            for entry in listing.entries:
+                if text := entry.keys.get("participant"):
+                    entry.keys["participant"] = names.setdefault(canonical_id(text), text)
 
-    def _meanings(self, listing: Listing) -> dict[str, str]:
-        """For each cohort that a source names, or "" for none: the one that those people are in."""
-        found: dict[str, set[str]] = defaultdict(set)
-        for entry in listing.entries:
-            code = canonical_id(entry.keys.get("participant", ""))
-            if code not in self._shared:
-                found[canonical_id(entry.keys.get("cohort", ""))].update(
-                    self._found_in.get(code, ())
-                )
-        return {named: cohorts.pop() for named, cohorts in found.items() if len(cohorts) == 1}
 
-    def _candidates(self, entry: Entry, meanings: dict[str, str]) -> list[str]:
-        if not (text := entry.keys.get("participant")):
-            return []
-        code = canonical_id(text)
-        if code not in self._shared:
-            return [self._names.setdefault(code, text)]
-        cohort = canonical_id(entry.keys.get("cohort", ""))
-        if cohort not in self._cohorts_in_use:
-            cohort = meanings.get(cohort, "")
-        cohorts = [cohort] if cohort in self._shared[code] else sorted(self._shared[code])
-        return [self._joined(cohort, code) for cohort in cohorts]
+def _sources(listings: Sequence[Listing]) -> list[list[Listing]]:
+    """The listings that should spell codes alike: each sheet, and all folders of one kind of file.
 
-    @staticmethod
-    def _unplaced(listing: Listing, row: int, people: list[str]) -> Problem:
-        cell, path = listing.cell(row, "participant"), listing.home(listing.entries[row])
-        if not people:
-            return Problem("error", "no_participant", f"{cell} names no participant", path)
-        message = f"{cell} could be {' or '.join(people)}; write which, or give the cohort"
-        return Problem("error", "ambiguous_participant", message, path)
+    Spreadsheets drop leading zeros, so two sheets may differ. Folders keep them.
+    """
+    groups = defaultdict(list)
+    for listing in listings:
+        groups[listing.source.section if listing.sheet is None else listing.path].append(listing)
+    return list(groups.values())
+
+
+def _unplaced(listing: Listing, row: int, people: list[str]) -> Problem:
+    cell, path = listing.cell(row, "participant"), listing.home(listing.entries[row])
+    if not people:
+        return Problem("error", "no_participant", f"{cell} names no participant", path)
+    message = f"{cell} could be {' or '.join(people)}; write which, or give the cohort or site"
+    return Problem("error", "ambiguous_participant", message, path)

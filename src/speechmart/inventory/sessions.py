@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from speechmart.inventory.listing import Entry, Listing
-from speechmart.inventory.participants import Claim, disagreement, distinct
+from speechmart.inventory.values import Claim, disagreement, distinct
 from speechmart.keys import DEFAULTS, canonical_id, natural_order, spellings
 from speechmart.problems import Problem
 

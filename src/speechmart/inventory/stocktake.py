@@ -1,30 +1,34 @@
 """Everything that a study's folders and sheets list, without opening a recording."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pandas as pd
 
 from speechmart.inventory.exclusions import exclude, list_exclusions
+from speechmart.inventory.expected import list_expected
 from speechmart.inventory.feature_tables import FeatureTable, add_rows, read_features
 from speechmart.inventory.files import Files, full_path, is_audio
+from speechmart.inventory.first_session import FirstSessions
 from speechmart.inventory.listing import (
     Entry,
     Listing,
     exists,
     is_printable,
-    list_manifest,
     list_pattern,
-    list_sheet,
 )
 from speechmart.inventory.pairing import pair_files, unify_spellings
 from speechmart.inventory.participants import list_participants
 from speechmart.inventory.phrases import TIMES, cut_phrases, is_one_table
 from speechmart.inventory.recording import ListedRecording
+from speechmart.inventory.redcap import list_redcap
 from speechmart.inventory.roster import Roster
 from speechmart.inventory.scores import list_scores
 from speechmart.inventory.sessions import Calendar
-from speechmart.keys import id_in_path, natural_order
+from speechmart.inventory.sheets import list_manifest, list_sheet, list_sheets, use_session_labels
+from speechmart.inventory.values import check_ranges
+from speechmart.keys import canonical_id, id_in_path, natural_order
 from speechmart.problems import InputError, Problem
 from speechmart.settings.patterns import is_pattern, tidy_path
 from speechmart.settings.sources import FileSource, PhrasesSource, SheetSource
@@ -38,9 +42,11 @@ class Inventory:
     sessions: pd.DataFrame
     tasks: pd.DataFrame
     scores: pd.DataFrame
+    expected: pd.DataFrame
     feature_tables: list[FeatureTable]
     problems: list[Problem]
     forgotten_paths: list[str]  # the files of forgotten participants, and sheets that name them
+    unclear_codes: dict[str, list[str]]  # the spellings of each code that may be two people
 
 
 def take_inventory(study: Study, forgotten: Callable[[str], bool] = lambda _: False) -> Inventory:
@@ -58,25 +64,44 @@ class Stocktake:
         self._refused: dict[str, Problem] = {}
         self.files = [self._list_files(source) for source in study.file_sources]
         self.tables = self._list_sheets(study.feature_tables)
+        self.recorded = self.files + self.tables
         self.people = self._list_sheets(study.participants)
         self.visits = self._list_sheets(study.sessions)
         self.scores = self._list_sheets(study.assessments)
+        self.events: list[Listing] = []  # Unlike a visit in a sheet, an event need have no speech.
+        for source in study.redcap:
+            project = list_redcap(study, source, self.recorded)
+            self.people.append(project.participants)
+            self.events.append(project.sessions)
+            self.scores += project.scores
+            self.problems += project.problems
         self.phrases = [self._list_phrases(source) for source in study.phrases]
         self.exclusions = list_exclusions(study)
-        self.recorded = self.files + self.tables
-        self.roster = Roster(self.recorded, forgotten)
-        self.problems += [*self._strays(), *self.roster.warnings()]
-        personal = [*self.recorded, *self.people, *self.visits, *self.scores]
-        for listing in [*personal, *self.phrases, *self.exclusions]:
-            optional = listing.source.section in ("phrases", "exclusions")
-            self.roster.resolve(listing, self.problems, optional)
-            listing.read_times(self.problems)
+        self.roster = Roster(study.ids, forgotten)
+        self.problems += self._strays()
+        self._read_keys()
         for listing in self.files:
             self._drop_missing(listing)
 
+    def _read_keys(self) -> None:
+        """Work out whose each entry is, and when it was."""
+        sheets = [*self.visits, *self.events, *self.scores]
+        rules = [*self.phrases, *self.exclusions]
+        timed = [*self.recorded, *sheets, *rules]
+        labels = {canonical_id(e.keys.get("session", "")) for li in self.files for e in li.entries}
+        for listing in timed:
+            use_session_labels(listing, labels)
+            listing.read_times()
+        for listing in self.people:
+            with suppress(InputError):  # Its dates only say which of a person's rows came first.
+                listing.read_times()
+        self.problems += self.roster.identify(self.recorded, [*self.people, *sheets], rules)
+        for listing in timed:
+            listing.drop_bad_times(self.problems)
+
     def inventory(self) -> Inventory:
         study, problems = self.study, self.problems
-        calendar = Calendar(self.recorded, self.visits, problems)
+        calendar = Calendar(self.recorded, self.visits + self.events, problems)
         unify_spellings(study, self.recorded)
         drafts = pair_files(study, self.files, problems)
         drafts = cut_phrases(study, drafts, self.phrases, calendar, problems)
@@ -84,20 +109,30 @@ class Stocktake:
             add_rows(listing, drafts, problems)
         for (person, session, *_), draft in drafts.items():
             draft.device = draft.device or calendar.sessions[person, session].device
-        people = {identity[0] for identity in drafts}
-        participants = list_participants(people, self.recorded, self.people, problems)
+        sessions = calendar.table(((i[0], i[1]) for i in drafts), problems)
+        first = FirstSessions(sessions, calendar)
+        enrolled = list_participants(
+            self.recorded, self.people + self.visits, first, self.roster.shared_codes, problems
+        )
+        participants = enrolled[enrolled["participant_id"].isin(first.people)].reset_index(
+            drop=True
+        )
+        scores = list_scores(self.scores + self.tables, calendar, problems)
+        check_ranges([*self.recorded, *self.people, *self.visits, *self.scores])
         cohorts = dict(zip(participants["participant_id"], participants["cohort"], strict=True))
         exclude(drafts, self.exclusions, calendar, cohorts, problems)
         ordered = sorted(drafts, key=lambda identity: tuple(map(natural_order, identity)))
         return Inventory(
             recordings=[drafts[identity].listed(identity) for identity in ordered],
             participants=participants,
-            sessions=calendar.table(((i[0], i[1]) for i in drafts), problems),
+            sessions=sessions,
             tasks=self._tasks({identity[2] for identity in drafts}),
-            scores=list_scores(self.scores + self.tables, calendar, problems),
+            scores=scores,
+            expected=list_expected(study.protocol, enrolled, drafts, self.visits, calendar),
             feature_tables=[read_features(listing, drafts, problems) for listing in self.tables],
             problems=list(dict.fromkeys(problems)),
             forgotten_paths=sorted(self.roster.forgotten_paths),
+            unclear_codes=self.roster.unclear_codes,
         )
 
     def _list_files(self, source: FileSource) -> Listing:
@@ -111,7 +146,7 @@ class Stocktake:
         return listing
 
     def _list_sheets(self, sources: Sequence[SheetSource]) -> list[Listing]:
-        listings = [list_sheet(self.study, source, source.path) for source in sources]
+        listings = [li for source in sources for li in list_sheets(self.study, source, self._disk)]
         for listing in listings:
             if listing.source.section == "feature_tables" and not listing.entries:
                 raise InputError(f"{listing.path}: the table has no rows", "no_match")

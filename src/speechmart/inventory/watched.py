@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from speechmart.inventory.files import Files, is_audio
+from speechmart.inventory.files import Files, is_audio, sas_catalogs
 from speechmart.keys import id_in_path
 from speechmart.problems import InputError
 from speechmart.settings.patterns import Pattern, is_pattern, tidy_path
@@ -14,13 +14,16 @@ from speechmart.settings.study import Study
 def watched_paths(study: Study, forgotten: Callable[[str], bool] = lambda _: False) -> list[Path]:
     """The folders and files whose change could change a result. They need not exist."""
     sheets = [*study.participants, *study.sessions, *study.exclusions, *study.assessments]
-    paths = [source.path for source in [*sheets, *study.feature_tables]] + [study.language.norms]
-    roots = []
-    for source in [*study.file_sources, *study.phrases]:
+    roots: list[str] = []
+    paths: list[str | None] = []
+    for source in [*study.file_sources, *study.phrases, *sheets, *study.feature_tables]:
         if source.path and is_pattern(source.path):
             roots.append(Pattern(source.path).root)
-        else:
-            paths.append(source.path)
+        elif source.path:
+            paths += [source.path, *sas_catalogs(source.path)]
+    paths.append(study.language.norms)
+    for export in study.redcap:
+        paths += [export.data, export.dictionary, export.arms_path]
     for source in study.file_sources:
         if source.manifest:
             paths += [source.manifest, *_listed_files(study, source, forgotten)]
@@ -32,12 +35,13 @@ def watched_paths(study: Study, forgotten: Callable[[str], bool] = lambda _: Fal
 
 
 def _listed_files(study: Study, source: FileSource, forgotten: Callable[[str], bool]) -> list[str]:
-    from speechmart.inventory.listing import list_manifest
     from speechmart.inventory.roster import Roster
+    from speechmart.inventory.sheets import list_manifest
 
     try:
         listing = list_manifest(study, source)
+        listing.read_times()
     except InputError:
         return []  # the run will say what is wrong
-    Roster([listing], forgotten).resolve(listing, [])
+    Roster(study.ids, forgotten).identify([listing], [], [])
     return [entry.path for entry in listing.entries if entry.path != "."]

@@ -16,6 +16,10 @@ DATE_SHAPE = (
     r"(?:19|20)\d{6}|\d{4}[-_./ ]\d\d?[-_./ ]\d\d?|\d\d?[-_. ]\d\d?[-_. ](?:\d{4}|\d\d)"
     r"|\d\d?[-_. ]?[a-z]{3,9}[-_. ]?(?:\d{4}|\d\d)|[a-z]{3,9}[-_. ]\d\d?,?[-_. ]\d{4}"
 )
+# Other words for our keys, which must not pass for a new column of participants.
+_SYNONYMS = {"visit": "session", "timepoint": "session", "trial": "take", "repetition": "take"}
+_SYNONYMS |= {"rep": "take", "run": "take", "subject": "participant", "speaker": "participant"}
+_SYNONYMS |= {"participant_id": "participant", "shared_code": "participant"}
 _SHAPES = {"date": DATE_SHAPE, "day": r"-?\d+(?:\.\d+)?"}
 
 
@@ -28,12 +32,14 @@ def tidy_path(path: str) -> str:
 
 
 def placeholders(pattern: str) -> list[str]:
-    """Raises ValueError, for Pydantic to place, if one is unknown."""
+    """A pattern's placeholders. Raises ValueError, for Pydantic to place, if one is a mistake."""
     names = [token[1:-1] for token in _TOKEN.findall(pattern) if token.startswith("{")]
     for name in names:
-        if name not in KEYS:
-            close = difflib.get_close_matches(name.lower(), KEYS, 1)
-            fix = f"did you mean {{{close[0]}}}?" if close else f"use * or one of {', '.join(KEYS)}"
+        if name in KEYS:
+            continue
+        close = difflib.get_close_matches(_SYNONYMS.get(name.lower(), name.lower()), KEYS, 1, 0.76)
+        if close or not name.isidentifier():
+            fix = f"did you mean {{{close[0]}}}?" if close else "use letters, digits and _ alone"
             raise ValueError(f"path has the unknown placeholder {{{name}}}; {fix}")
     return names
 

@@ -2,8 +2,9 @@
 
 import datetime
 import difflib
+import posixpath
 import re
-from typing import Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -11,10 +12,13 @@ from speechmart.keys import KEYS
 from speechmart.settings.base import Section
 from speechmart.settings.language import TranscriptOptions
 from speechmart.settings.movement import MovementOptions
-from speechmart.settings.patterns import placeholders
+from speechmart.settings.patterns import placeholders, tidy_path
 
 STANDARD = ("age", "sex")  # published from any sheet of participants or recordings, like cohort
 WHEN = ("session", "date", "day")
+_NEVER_COLUMNS = ("task", "item", "take", "shared_code")
+Ranges = dict[str, tuple[float, float]]
+Totals = dict[str, Annotated[list[str], Field(min_length=2)]]
 
 
 class Source(Section):
@@ -28,6 +32,8 @@ class Source(Section):
     columns: dict[str, str] = Field(default_factory=dict)
     sheet: str | None = None  # a workbook's worksheet
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    missing: list[float | str] | None = None  # codes for a missing value; [] says there are none
+    ranges: Ranges = Field(default_factory=dict)
 
     participant: str | None = Field(None, min_length=1)
     session: str | None = Field(None, min_length=1)
@@ -52,6 +58,15 @@ class Source(Section):
     def _date_as_text(cls, value: Any) -> Any:
         return value.isoformat() if isinstance(value, datetime.date) else value
 
+    @field_validator("ranges", mode="before")
+    @classmethod
+    def _check_ranges(cls, ranges: Any) -> Any:
+        for name, ends in ranges.items() if isinstance(ranges, dict) else ():
+            is_pair = isinstance(ends, list) and [type(e) in (int, float) for e in ends] == [1, 1]
+            if not is_pair or not ends[0] <= ends[1]:
+                raise ValueError(f"give the lowest and highest value, such as {name} = [0, 48]")
+        return ranges
+
     @field_validator("columns")
     @classmethod
     def _check_columns(cls, given: dict[str, str]) -> dict[str, str]:
@@ -64,7 +79,7 @@ class Source(Section):
             cutoff = 0.88 if cls.has_own_columns else 0.6
             if close := difflib.get_close_matches(plain, cls.known_columns, 1, cutoff):
                 raise ValueError(f"unknown name {name!r}; did you mean {close[0]!r}?")
-            if not cls.has_own_columns or plain in ("participant", *WHEN, "task", "item", "take"):
+            if not cls.has_own_columns or plain in ("participant", *WHEN, *_NEVER_COLUMNS):
                 raise ValueError(
                     f"{name!r} has no meaning here; our names go on the left, and are "
                     f"{', '.join(cls.known_columns)}"
@@ -93,7 +108,7 @@ class ParticipantsSource(SheetSource):
 
 class SessionsSource(SheetSource):
     section = "sessions"
-    known_columns = ("participant", "cohort", *WHEN, "device")
+    known_columns = ("participant", "cohort", *WHEN, "device", "age")
 
 
 class AssessmentsSource(SheetSource):
@@ -102,11 +117,45 @@ class AssessmentsSource(SheetSource):
     has_own_columns = True
 
     match_days: float = Field(7, ge=0)
+    totals: Totals = Field(default_factory=dict)
+    every_session: bool = False  # whether the scores hold at all times, whatever dates they have
+
+    @property
+    def has_row_per_measure(self) -> bool:
+        return {"measure", "value"} <= self.columns.keys()
 
     @model_validator(mode="after")
     def _check_measures(self) -> Self:
-        if not self.own_columns:
+        if not self.own_columns and not self.totals:
             raise ValueError('columns names no score; add one, such as alsfrs_r = "Total"')
+        for name in self.totals.keys() & self.columns.keys():
+            raise ValueError(f"{name} is in both columns and totals; rename one")
+        return self
+
+
+class RedcapSource(Source):
+    """A REDCap export and its data dictionary. `columns` names fields, where a guess is wrong."""
+
+    section = "redcap"
+    known_columns = ("participant", "cohort", *STANDARD, "site")
+
+    data: str = Field(min_length=1)
+    dictionary: str = Field(min_length=1)
+    arms: str | None = None  # a sheet of the arms' names; None: arm.csv beside the dictionary
+    dates: dict[str, str] = Field(default_factory=dict)  # each form's date field
+    events: dict[str, str] = Field(default_factory=dict)  # each event's session
+    ignore: list[str] = Field(default_factory=list)  # fields and forms
+    match_days: float = Field(7, ge=0)
+    totals: Totals = Field(default_factory=dict)
+
+    @property
+    def arms_path(self) -> str:
+        return self.arms or posixpath.join(posixpath.dirname(tidy_path(self.dictionary)), "arm.csv")
+
+    @model_validator(mode="after")
+    def _check_keys(self) -> Self:
+        for key in sorted(self.model_fields_set & {"path", *KEYS} - {"cohort"}):
+            raise ValueError(f"{key} has no meaning here; the export and dictionary give it")
         return self
 
 
@@ -127,11 +176,12 @@ class Exclusion(Source):
 
 class FeatureTableSource(SheetSource):
     section = "feature_tables"
-    known_columns = (*KEYS, *STANDARD)
+    known_columns = (*KEYS, *STANDARD, "site")
 
     name: str
     assessments: list[str] = Field(default_factory=list)
     ignore: list[str] = Field(default_factory=list)
+    keep: list[str] = Field(default_factory=list)  # features that are named like a person's traits
 
     @field_validator("name")
     @classmethod
@@ -151,7 +201,7 @@ class PhrasesSource(SheetSource):
 
 
 class FileSource(Source):
-    known_columns = (*KEYS, *STANDARD, "path")
+    known_columns = (*KEYS, *STANDARD, "site", "path")
 
     manifest: str | None = Field(None, min_length=1)
 

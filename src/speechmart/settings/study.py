@@ -9,6 +9,7 @@ from speechmart.settings.audio import AudioSettings
 from speechmart.settings.base import Section
 from speechmart.settings.language import LanguageSettings
 from speechmart.settings.models import ModelSettings
+from speechmart.settings.participants import IdSettings, ProtocolSettings
 from speechmart.settings.repeatability import RepeatabilitySettings
 from speechmart.settings.sources import (
     ArticulographySource,
@@ -19,6 +20,7 @@ from speechmart.settings.sources import (
     ParticipantsSource,
     PhrasesSource,
     RecordingsSource,
+    RedcapSource,
     SessionsSource,
     TranscriptsSource,
 )
@@ -68,6 +70,9 @@ class Study(Section):
     sessions: list[SessionsSource] = Field(default_factory=list)
     exclusions: list[Exclusion] = Field(default_factory=list)
     assessments: list[AssessmentsSource] = Field(default_factory=list)
+    redcap: list[RedcapSource] = Field(default_factory=list)
+    ids: IdSettings = IdSettings()
+    protocol: ProtocolSettings = ProtocolSettings()
     tasks: dict[str, Task] = Field(default_factory=dict)
     audio: AudioSettings = AudioSettings()
     features: FeatureSettings = FeatureSettings()

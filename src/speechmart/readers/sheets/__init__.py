@@ -1,4 +1,4 @@
-"""The one reader of sheets and tables: CSV, TSV and workbooks.
+"""The one reader of sheets and tables: CSV, TSV, workbooks, SPSS, Stata, SAS and Parquet.
 
 Messages name the cell but not the file, which the caller adds.
 """

@@ -38,6 +38,11 @@ def parse_dates(
     return [dates[text] for text in texts]
 
 
+def is_date(text: str) -> bool:
+    """Whether the text can be read as a date, in any order of day and month."""
+    return bool(_readings(text))
+
+
 def _possible_orders(
     readings: dict[str, dict[DateOrder | None, date]], where: Callable[[str], str]
 ) -> list[DateOrder]:

@@ -19,10 +19,11 @@ from speechmart.readers.sheets.records import (
     count_named,
 )
 from speechmart.readers.sheets.sheet import Sheet
+from speechmart.readers.sheets.typed_files import TYPED_SUFFIXES, read_typed_file
 from speechmart.readers.sheets.workbook import OLE, ZIP, workbook_records
 from speechmart.text import decode_text
 
-SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", *TYPED_SUFFIXES)
 
 _SEPARATORS = "\t;|,"  # a tie goes to the first, since commas also occur in numbers
 _SUMMARY = re.compile(r"(?i)(grand )?totals?|sum|mean|average|median|sd|std\.? ?(dev)?|n")
@@ -30,10 +31,20 @@ _FILLED = re.compile(r"\S")  # END counts as white space
 
 
 def read_sheet(
-    name: str, data: bytes, *, expect: Collection[str] = (), worksheet: str | None = None
+    name: str,
+    data: bytes,
+    *,
+    expect: Collection[str] = (),
+    worksheet: str | None = None,
+    catalog: bytes | None = None,
 ) -> Sheet:
-    """Read a table as people save it. `expect` names columns that help to find the header."""
+    """Read a table as people save it.
+
+    `expect` names columns that help to find the header. `catalog` holds a SAS file's value labels.
+    """
     check_size(len(data))
+    if name.lower().endswith(TYPED_SUFFIXES):
+        return read_typed_file(name, data, catalog)
     if data.startswith((ZIP, OLE)):
         records, separator = workbook_records(data, expect, worksheet), None
     elif name.lower().endswith((".xlsx", ".xlsm", ".ods")):

@@ -3,13 +3,14 @@
 import difflib
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from speechmart.problems import InputError
@@ -31,6 +32,27 @@ class Sheet:
     row_numbers: NDArray[np.int64]  # as a spreadsheet shows them
     cells: pa.Array  # trimmed text, row after row
     separator: str | None  # None for a workbook
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by column, code
+    titles: Mapping[str, str] = field(default_factory=dict)  # SPSS's variable labels, to columns
+    column_numbers: Sequence[int] | None = None  # in the file, if only some columns are here
+    files: Sequence[str] | None = None  # each row's own, if several files are stacked
+
+    @classmethod
+    def from_columns(cls, columns: Mapping[str, pa.Array], rows: NDArray[np.int64]) -> "Sheet":
+        """A sheet of these columns of text, whose rows have these numbers."""
+        order = np.arange(len(rows) * len(columns)).reshape(len(columns), len(rows)).T.ravel()
+        texts = [pa.array(cells, pa.large_string()) for cells in columns.values()]
+        return cls(list(columns), rows, pa.concat_arrays(texts).take(order), None)
+
+    @classmethod
+    def stack(cls, sheets: Mapping[str, "Sheet"]) -> "Sheet":
+        """One sheet of the rows of several files that have the same header."""
+        return replace(
+            next(iter(sheets.values())),
+            row_numbers=np.concatenate([sheet.row_numbers for sheet in sheets.values()]),
+            cells=pa.concat_arrays([sheet.cells for sheet in sheets.values()]),
+            files=[file for file, sheet in sheets.items() for _ in range(len(sheet))],
+        )
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -42,6 +64,7 @@ class Sheet:
     def find(self, name: str) -> str | None:
         """The column's name as the sheet spells it, if it has one."""
         found = self._places.get(name) or self._folded_places.get(fold_header(name))
+        found = found or self._places.get(self.titles.get(name, ""))
         if found and len(found) > 1:
             letters = " and ".join(map(_letters, found))
             raise InputError(f"columns {letters} are both named {name!r}; rename one", "bad_sheet")
@@ -57,19 +80,38 @@ class Sheet:
 
     def cell(self, row: int, column: str) -> str:
         """A cell's address, such as B7. `row` counts the data's rows from 0."""
-        return f"{_letters(self._place(column))}{self.row_numbers[row]}"
+        place = self._place(column)
+        letters = _letters(self.column_numbers[place] if self.column_numbers else place)
+        return f"{letters}{self.row_numbers[row]}" + (
+            f" of {self.files[row]}" if self.files else ""
+        )
 
     def keep(self, rows: Sequence[int]) -> "Sheet":
         """Only these rows, which keep their addresses."""
         chosen, width = np.asarray(rows, dtype=np.int64), len(self.header)
         cells = self.cells.take((chosen[:, None] * width + np.arange(width)).ravel())
-        return replace(self, row_numbers=self.row_numbers[chosen], cells=cells)
+        files = self.files and [self.files[row] for row in rows]
+        return replace(self, row_numbers=self.row_numbers[chosen], cells=cells, files=files)
 
-    def text(self, column: str, *, verbatim: bool = False) -> list[str | None]:
-        """None for an empty cell and, unless `verbatim`, for NA and its like."""
+    def blank(self, codes: Collection[float | str], spared: Collection[str]) -> "Sheet":
+        """This sheet with every cell that holds one of the codes emptied, outside `spared`."""
+        if not codes:
+            return self
+        is_code = pc.match_substring_regex(
+            self.cells, f"^({'|'.join(map(_code_pattern, codes))})$", ignore_case=True
+        )
+        applies = np.tile([name not in spared for name in self.header], len(self))
+        return replace(self, cells=pc.if_else(pc.and_(is_code, applies), "", self.cells))
+
+    def text(self, column: str, *, verbatim: bool = False, coded: bool = False) -> list[str | None]:
+        """A column's cells, with labels in place of codes unless `coded`.
+
+        An empty cell is None and so, unless `verbatim`, are NA and its like.
+        """
         missing = {""} if verbatim else MISSING
         cells = self._take([self._place(column)]).to_pylist()
-        return [None if cell.lower() in missing else cell for cell in cells]
+        labels = {} if coded else self.value_labels.get(self.require(column), {})
+        return [None if cell.lower() in missing else labels.get(cell, cell) for cell in cells]
 
     def numbers(self, column: str, faults: Faults = None) -> NDArray[np.float64]:
         """NaN for a missing cell."""
@@ -160,6 +202,15 @@ class Sheet:
 
 
 _GROUPED = re.compile(r"[+-]?\d{1,3}([.,]\d{3})?")
+
+
+def _code_pattern(code: float | str) -> str:
+    """-99 is also written -99.0, -99,00 and with a typographic minus."""
+    if isinstance(code, str):
+        return re.escape(code.strip())
+    whole, _, decimals = f"{abs(code):.15g}".partition(".")
+    sign = "[-−–]" if code < 0 else r"\+?"
+    return sign + whole + (f"[.,]{decimals}0*" if decimals else "([.,]0*)?")
 
 
 def _index(names: list[str]) -> dict[str, list[int]]:

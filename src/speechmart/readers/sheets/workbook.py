@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Collection
 
 from speechmart.problems import InputError
+from speechmart.readers.sheets.percentages import scale_zipped, xls_percentages
 from speechmart.readers.sheets.records import (
     END,
     HEADER_WITHIN,
@@ -43,6 +44,7 @@ def _read(data: bytes, worksheet: str | None) -> dict[str, list[str]]:
 
     if data.startswith(ZIP):
         _check_extent(data)
+        data = scale_zipped(data)
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     titles = [
         sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
@@ -54,10 +56,14 @@ def _read(data: bytes, worksheet: str | None) -> dict[str, list[str]]:
         if not titles:
             has = ", ".join(book.sheet_names)
             raise InputError(f"no worksheet {worksheet!r}; it has {has}", "bad_sheet")
+    percentages = list(xls_percentages(data)) if data.startswith(OLE) else []
     tables = {}
     for title in titles:
         sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         rows = sheet.to_python(skip_empty_area=False)
+        for name, number, column, shown in percentages:
+            if name == title:
+                rows[number][column] = shown
         tables[title] = [END.join(map(_cell_text, row)) for row in rows]
     return tables
 

@@ -1,0 +1,1 @@
+"""REDCap projects: a data dictionary, and an export of raw or labelled data."""
