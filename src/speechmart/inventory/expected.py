@@ -46,7 +46,8 @@ class UsualSchedule:
 
 def _in_half(sessions: Sequence[set[str]]) -> set[str]:
     counts = Counter(task for tasks in sessions for task in tasks)
-    return {task for task, count in counts.items() if 2 * count >= len(sessions)}
+    needed = min(len(sessions) / 2, max(counts.values()))  # If none is, the commonest.
+    return {task for task, count in counts.items() if count >= needed}
 
 
 def list_expected(
@@ -83,9 +84,7 @@ def list_expected(
         own, schedule = received.get(person, {}), usual.get(cohort, overall)
         for number, label in enumerate(_sessions(protocol, own, listed[person], schedule), 1):
             tasks = declared or schedule.tasks(label) | own.get(label or "", set())
-            rows += [
-                (person, cohort, site, number, label, task) for task in sorted(tasks) or [None]
-            ]
+            rows += [(person, cohort, site, number, label, task) for task in sorted(tasks)]
     return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
 
 

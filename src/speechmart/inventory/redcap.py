@@ -130,7 +130,10 @@ class _Project:
     def scores(self, form: str) -> Listing:
         columns = self.roles.scores[form]
         rows = [row for row in self.rows if any(self.export.columns[c][row] for c in columns)]
-        settings = {"match_days": self.source.match_days, "totals": self.source.totals}
+        settings: dict[str, Any] = {
+            "match_days": self.source.match_days,
+            "totals": self.source.totals,
+        }
         listing = self._listing(AssessmentsSource, {c: c for c in columns}, rows, **settings)
         counts = Counter(self.codes[row] for row in rows)
         if not self.files_have_dates and not self.sessions_of and len(counts) == len(rows):
@@ -199,7 +202,7 @@ class _Project:
         for row in self.rows:
             if self.instances[row] and any(self.export.columns[c][row] for c in columns):
                 by_person[self._person(self.codes[row])][canonical_id(self.instances[row])] = row
-        found = {}
+        found: dict[int, str] = {}
         for person, rows in by_person.items():
             labels = self.sessions_of.get(person, set())
             numbers = {canonical_id(re.sub(r"^\D+", "", label)): label for label in labels}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from speechmart.inventory.listing import Listing, naming
+from speechmart.inventory.listing import Entry, Listing, naming
 from speechmart.inventory.sessions import Calendar, iso_date
 from speechmart.inventory.sheets import unmapped_time_columns
 from speechmart.inventory.values import Claim, disagreement, distinct, read_column
@@ -91,11 +91,12 @@ def _read_source(
             continue
         assert isinstance(source, AssessmentsSource)
         _check_times(listing, calendar, problems)
-        for measure, rows, is_published in _measures(listing, source):
+        visit_of = {entry: _visit(entry, listing, source, calendar) for entry in listing.entries}
+        for measure, rows, is_published in _measures(listing, source, problems):
             visits = items.setdefault(fold_header(measure), defaultdict(list))
             items.setdefault(fold_header(rows.columns[measure]), visits)
             for claim in read_column(rows, measure, problems):
-                visit = _visit(claim, source, calendar)
+                visit = visit_of[claim.entry]
                 visits[visit].append(claim)
                 if is_published:
                     yield measure, visit, claim
@@ -103,16 +104,21 @@ def _read_source(
         yield from _total(name, parts, items, listings[0].path, problems)
 
 
-def _measures(listing: Listing, source: AssessmentsSource) -> Iterator[tuple[str, Listing, bool]]:
+def _measures(
+    listing: Listing, source: AssessmentsSource, problems: list[Problem]
+) -> Iterator[tuple[str, Listing, bool]]:
     """Each measure, the rows that have it, and whether it is published or only part of a total."""
     sheet = listing.sheet
     assert sheet is not None
     if source.has_row_per_measure:
         names = sheet.text(listing.columns["measure"])
         spelt, rows = spellings(filter(None, names)), defaultdict(list)
-        for row, name in enumerate(names):
-            if name:
+        for row, value in enumerate(sheet.text(listing.columns["value"])):
+            if name := names[row]:
                 rows[spelt[canonical_id(name)]].append(row)
+            elif value:
+                message = f"{listing.cell(row, 'measure')} names no measure, so its row is left out"
+                problems.append(Problem("error", "bad_cell", message, listing.path))
         for measure, found in rows.items():
             part = listing.only(found)
             part.columns[measure] = listing.columns["value"]
@@ -150,10 +156,9 @@ def _check_times(listing: Listing, calendar: Calendar, problems: list[Problem]) 
         problems.append(Problem("error", "unmapped_date", message, listing.path))
 
 
-def _visit(claim: Claim, source: AssessmentsSource, calendar: Calendar) -> Visit:
-    entry = claim.entry
+def _visit(entry: Entry, listing: Listing, source: AssessmentsSource, calendar: Calendar) -> Visit:
     person = entry.keys["participant"]
-    if source.every_session or not (entry.has_time or claim.listing.needs_time):
+    if source.every_session or not (entry.has_time or listing.needs_time):
         return Visit(person, for_every_session=True)
     if not entry.has_time:  # Two rows with no time may be two visits, so they cannot disagree.
         return Visit(person, repeat=entry.where)

@@ -122,7 +122,7 @@ def _changed_cohort(codes: dict[str, dict[str, Rows]]) -> dict[str, list[str]]:
     alike: dict[frozenset[str], dict[str, list[str] | None]] = defaultdict(dict)
     for code, cohorts in codes.items():
         alike[frozenset(cohorts)][code] = _succession(cohorts)
-    changed = {}
+    changed: dict[str, list[str]] = {}
     for names, orders in alike.items():
         in_turn = {code: order for code, order in orders.items() if order}
         has_controls = any(map(_CONTROLS.fullmatch, names))

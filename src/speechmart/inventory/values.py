@@ -55,6 +55,8 @@ def standard_sex(text: str) -> str:
 
 def distinct(claims: Sequence[Claim]) -> list[Claim]:
     """The first of each different value."""
+    if len(claims) < 2:
+        return list(claims)
     first = {canonical_id(show(claim.value)): claim for claim in reversed(claims)}
     return sorted(first.values(), key=claims.index) if len(first) > 1 else list(first.values())
 
@@ -96,10 +98,8 @@ def _read_ages(listing: Listing, faults: list[str], problems: list[Problem]) -> 
     """BIDS writes the oldest ages as 89+, which is read as 89."""
     sheet, column = listing.sheet, listing.columns["age"]
     assert sheet is not None
-    texts = sheet.text(column, coded=True)
-    ages = np.array(
-        [float(t[:2]) if re.fullmatch(r"(89|90) ?\+", t or "") else np.nan for t in texts]
-    )
+    texts = [text or "" for text in sheet.text(column, coded=True)]
+    ages = np.array([float(t[:2]) if re.fullmatch(r"(89|90) ?\+", t) else np.nan for t in texts])
     others = np.flatnonzero(np.isnan(ages)).tolist()
     ages[others] = (sheet.keep(others) if len(others) < len(ages) else sheet).numbers(
         column, faults
@@ -120,10 +120,11 @@ def _read_numbers(
     labels = listing.sheet.value_labels.get(listing.columns[name], {})
     # A code's own label says whether it is a value, so it is not left to a guess.
     numbers = matrix[:, 0]
-    named = [labels.get(show(number)) for number in numbers.tolist()] if labels else []
-    for row, label in enumerate(named):
-        if label and numbers[row] in USUAL_CODES and _LABEL_FOR_MISSING.search(label):
-            numbers[row] = np.nan
+    by_number = {n: labels.get(show(n)) for n in np.unique(numbers).tolist()} if labels else {}
+    named = [by_number.get(number) for number in numbers.tolist()] if labels else []
+    for number, label in by_number.items():
+        if label and number in USUAL_CODES and _LABEL_FOR_MISSING.search(label):
+            numbers[numbers == number] = np.nan
     is_labelled = bool(named) and all(named[row] for row in np.flatnonzero(~np.isnan(numbers)))
     screen(listing, [name], matrix, problems, find_codes=not is_labelled)
     return [
@@ -152,6 +153,8 @@ def screen(
         for name, column in (zip(names, columns, strict=True) if declared else ())
         if (ends := declared.get(fold_header(name)) or declared.get(fold_header(column)))
     }
+    if codes := [code for code in listing.source.missing or () if not isinstance(code, str)]:
+        values[np.isin(values, codes)] = np.nan  # However they are written, as in -9.9e1.
     find_codes = find_codes and listing.source.missing != []
     for problem in blank_non_values(
         listing.sheet, columns, values, by_column, find_codes=find_codes, are_features=are_features

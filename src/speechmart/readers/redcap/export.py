@@ -6,10 +6,11 @@ No message quotes a cell, since a cell that does not fit its field may hold anyt
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from statistics import median
 
 import numpy as np
 
-from speechmart.keys import fold_case
+from speechmart.keys import canonical_id
 from speechmart.problems import InputError, Problem
 from speechmart.readers.redcap.dictionary import Field, without_markup
 from speechmart.readers.redcap.headers import is_bookkeeping, name_columns
@@ -55,11 +56,12 @@ class Export:
         return len(self._sheet)
 
     def text(self, name: str) -> list[str]:
-        """A column as it was exported, for the keys alone. It is empty if there is none."""
+        """A column as it was exported, which may hold anything. It is empty if there is none."""
         if name not in self._places:
             return [""] * len(self)
         cells = self._sheet.text(name, verbatim=True)
-        return [cell if cell and cell.lower() not in MISSING else "" for cell in cells]
+        # An export that has been through pandas has 1.0 for 1.
+        return [c.removesuffix(".0") if c and c.lower() not in MISSING else "" for c in cells]
 
     def sheet(self, columns: dict[str, list[str]], rows: Sequence[int]) -> Sheet:
         """A sheet of some rows of these columns, whose cells keep their addresses."""
@@ -131,15 +133,16 @@ class Export:
         filled = sum(
             bool(cell) and not _MISSING_CODE.fullmatch(cell) for cell in self.text(field.name)
         )
-        return len(numbers) <= 0.75 * filled or np.median(numbers) >= _LARGEST_UNVALIDATED
+        return len(numbers) <= 0.75 * filled or median(numbers) >= _LARGEST_UNVALIDATED
 
     def _read_choice(self, field: Field) -> None:
         choices = field.choices
         codes = {
-            fold_case(label if self._is_labelled else code): code for code, label in choices.items()
+            canonical_id(label if self._is_labelled else code): code
+            for code, label in choices.items()
         }
         cells = [cell or "" for cell in self._sheet.text(field.name, verbatim=True)]
-        meant = {cell: codes.get(fold_case(without_markup(cell)), "") for cell in set(cells)}
+        meant = {cell: codes.get(canonical_id(without_markup(cell)), "") for cell in set(cells)}
         if all(re.fullmatch(r"-?\d+(\.\d+)?", label) for label in choices.values()):
             meant = {cell: choices.get(code, "") for cell, code in meant.items()}
         else:

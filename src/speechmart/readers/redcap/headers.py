@@ -38,10 +38,12 @@ def read_event(text: str) -> Event:
 def name_columns(header: Sequence[str], fields: Sequence[Field]) -> tuple[list[str], bool]:
     """Each column's raw name, or "" if it is unknown; and whether the header holds labels."""
     expected = _expected_columns(fields)
-    raw_names = {name for name, _ in expected}
-    raw = [name.lower() if name.lower() in raw_names else "" for name in header]
+    names = {_fold(name): name for name, _ in expected} | {name: name for name, _ in expected}
+    raw = [names.get(name.lower()) or names.get(_fold(name), "") for name in header]
     labelled = _match_labels([_fold(name) for name in header], expected)
-    is_labelled = sum(map(bool, labelled)) > sum(map(bool, raw))
+    is_exact = all(name == found for name, found in zip(header, raw, strict=True) if found)
+    margin = sum(map(bool, labelled)) - sum(map(bool, raw))
+    is_labelled = margin > 0 or (margin == 0 and not is_exact)
     return (labelled if is_labelled else raw), is_labelled
 
 

@@ -36,8 +36,8 @@ def blank_non_values(
     if not len(values):
         return []
     # A code that lies far outside its column is one of the column's extremes.
-    extremes = np.stack([np.fmin.reduce(values), np.fmax.reduce(values)])
-    is_suspect = np.isin(extremes, USUAL_CODES).any(axis=0) & find_codes
+    extremes = np.fmin.reduce(values), np.fmax.reduce(values)
+    is_suspect = np.isin(extremes[0], USUAL_CODES) | np.isin(extremes[1], USUAL_CODES)
     for index, column in enumerate(columns):
         if not is_suspect[index] and column not in ranges:
             continue
