@@ -14,7 +14,7 @@ from speechmart.digest import digest
 from speechmart.features.registry import reader
 from speechmart.features.results import Result
 from speechmart.inventory.feature_tables import FeatureTable
-from speechmart.inventory.stocktake import take_inventory
+from speechmart.inventory.scan import take_inventory
 from speechmart.inventory.watched import watched_paths
 from speechmart.problems import Problem
 from speechmart.settings.study import Study
@@ -32,6 +32,7 @@ OF_OTHER_STEPS = {"repeatability", "models", "features", "extraction", "schedule
 def inventory_tables(study: Study) -> Parents:
     tables = [
         *LISTED.split(),
+        "expected_recordings",
         "inventory_problems",
         *(set_table_name(table.name) for table in study.feature_tables),
     ]
@@ -66,6 +67,7 @@ def inventory(context: dg.AssetExecutionContext, warehouse: Warehouse, settings:
         "tasks": found.tasks,
         **listed_tables(found.recordings),
         "listed_scores": found.scores,
+        "expected_recordings": found.expected,
         "inventory_problems": pd.DataFrame(found.problems + unreadable),
         **{set_table_name(source.name): pd.DataFrame() for source in settings.feature_tables},
         **{

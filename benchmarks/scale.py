@@ -17,7 +17,7 @@ from speechmart import open_study
 from speechmart.features.plan import hash_bytes, make_plan
 from speechmart.features.registry import feature_set
 from speechmart.features.results import Result
-from speechmart.inventory.stocktake import take_inventory
+from speechmart.inventory.scan import take_inventory
 from speechmart.settings.load import load_study
 from speechmart.warehouse.batches import BATCH_RECORDINGS, BatchStore
 from speechmart.warehouse.layout import Layout

@@ -17,7 +17,7 @@ import stegmann_study as synthetic
 import yardstick
 from speechmart import open_study
 from speechmart.features.plan import hash_bytes, make_plan
-from speechmart.inventory.stocktake import take_inventory
+from speechmart.inventory.scan import take_inventory
 from speechmart.settings.load import load_study
 from speechmart.warehouse.batches import BatchStore
 from speechmart.warehouse.extraction import extract_missing

@@ -6,7 +6,7 @@ import pytest
 from speechmart import recipe
 from speechmart.assets.graph import Graph
 from speechmart.features.plan import make_plan
-from speechmart.inventory.stocktake import take_inventory
+from speechmart.inventory.scan import take_inventory
 from speechmart.modeling.new_files import require_same_method
 from speechmart.problems import InputError
 from speechmart.settings.load import load_study

@@ -18,8 +18,9 @@ select
         example,
         case reason
             when 'too_far' then 'no session lies within match_days'
-            when 'closer_score' then 'the nearest session has a closer score'
+            when 'closer_score' then 'the nearest session has a closer score, or an earlier one of that day'
             when 'no_such_session' then 'no recording has that session'
+            when 'no_date' then 'the row gives no session, date or day'
             when 'undated_sessions' then 'the sessions lack a date or day; add [[sessions]]'
             else 'the participant has no recordings'
         end

@@ -7,11 +7,12 @@ columns:
   day: The whole study day that the sheet gives, if any.
   measure: The score's name in study.toml.
   value: The score, if it is a number.
-  label: The score, if it is text.
+  label: The score, if it is text, or else its code's label.
   reason: >-
     `too_far`: no session within match_days. `closer_score`: its nearest session has a closer score.
     `no_such_session`: no recording has that session. `undated_sessions`: the sessions have no date
-    or day to compare with. `no_recordings`: the participant has none.
+    or day to compare with. `no_date`: the score's row does not say when it was taken.
+    `no_recordings`: the participant has none.
   gap_days: Days to the nearest session.
   path:
   cell: The score's cell, such as B7.

@@ -9,7 +9,8 @@ columns:
   day: {type: DOUBLE, description: "The whole study day that the sheet gives, if any."}
   measure: {type: VARCHAR, description: The score's name in study.toml.}
   value: {type: DOUBLE, description: "The score, if it is a number."}
-  label: {type: VARCHAR, description: "The score, if it is text."}
+  label: {type: VARCHAR, description: "The score, if it is text, or else its code's label."}
+  for_every_session: {type: BOOLEAN, description: Whether the score holds at all times.}
   match_days: {type: DOUBLE, description: How far from the score its session may be.}
   path:
   cell: {type: VARCHAR, description: "The score's cell, such as B7."}

@@ -1,5 +1,5 @@
 -- Each listed score beside its session: the one it names, else the nearest within match_days,
--- else, if it has no session, date or day, every session of its participant.
+-- else, if it holds at all times, every session of its participant.
 -- Where several scores reach one session, the most particular and then the nearest is used.
 with pairs as (
     select
@@ -11,7 +11,7 @@ with pairs as (
         case
             when scores.session_id = sessions.session_id then 1
             when scores.score_date is not null or scores.day is not null then 2
-            when scores.session_id is null then 3
+            when scores.for_every_session then 3
         end as precedence
     from listed_scores as scores
     inner join sessions on scores.participant_id = sessions.participant_id
@@ -55,6 +55,7 @@ select
         when participant_id not in (select participant_id from sessions) then 'no_recordings'
         when gap_days is not null then 'too_far'
         when session_id is not null then 'no_such_session'
+        when score_date is null and day is null then 'no_date'
         else 'undated_sessions'
     end as reason,
     path,

@@ -1,7 +1,7 @@
 import pytest
 
 from speechmart.cli.init import init
-from speechmart.inventory.stocktake import take_inventory
+from speechmart.inventory.scan import take_inventory
 from speechmart.problems import InputError
 from speechmart.settings.load import load_study
 from study_folders import ids, rows, write_files

@@ -15,7 +15,7 @@ from speechmart.demo.movement import pos_bytes
 from speechmart.demo.synthesis import in_room, speak, syllables, vowel, wav_bytes
 from speechmart.features.extract import extract_recording
 from speechmart.features.registry import MODULES, feature_set, reader
-from speechmart.inventory.stocktake import take_inventory
+from speechmart.inventory.scan import take_inventory
 from speechmart.settings.load import load_study
 
 PINNED = Path(__file__).with_name("pinned_values.json")

@@ -79,17 +79,32 @@ def test_days_match_within_match_days_and_a_tie_goes_to_the_earlier_session(buil
     assert sql("select session_id, gap_days from assessments") == [("0", 10)]
 
 
-def test_a_score_with_no_time_applies_to_sessions_that_have_none_of_their_own(build):
-    sql = build(
-        AUDIO + SCORES,
-        ["08/1", "08/2"],
-        "participant,session,frs\n8,,mild\n8,02,severe\n8,3,mild\n",
-    )
-    assert sql("select session_id, value, label from assessments") == [
-        ("1", None, "mild"),
-        ("2", None, "severe"),
+def test_a_score_whose_cell_for_the_time_is_blank_is_unmatched(build):
+    scores = "participant,session,frs\n8,,mild\n8,02,severe\n8,3,mild\n8,,severe\n"
+    sql = build(AUDIO + SCORES, ["08/1", "08/2"], scores)
+    assert sql("select session_id, value, label from assessments") == [("2", None, "severe")]
+    assert sql("select reason from unmatched_assessments") == [
+        ("no_date",),
+        ("no_such_session",),
+        ("no_date",),
     ]
-    assert sql("select session_id, reason from unmatched_assessments") == [("3", "no_such_session")]
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "setting", "matched"),
+    [
+        ("Assessed on", "2022-01-10", "", 0),
+        ("Datum", "10.01.2022", "", 0),
+        ("Visit", "2", "", 0),
+        ("Assessed on", "2022-01-10", "every_session = true", 2),
+        ("Date of birth", "1950-01-10", "", 2),
+        ("Room", "45355", "", 2),
+    ],
+)
+def test_only_a_sheet_with_no_times_holds_for_every_session(build, header, cell, setting, matched):
+    sql = build(AUDIO + SCORES + setting, ["A/1", "A/2"], f"participant,{header},frs\nA,{cell},40")
+    assert len(sql("from assessments")) == matched
+    assert sql("select reason from unmatched_assessments") == [("no_date",)] * (not matched)
 
 
 def test_two_values_for_one_score_are_named_and_left_out(tmp_path):

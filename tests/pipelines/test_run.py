@@ -10,7 +10,7 @@ import pytest
 
 from speechmart import open_study
 from speechmart.features.extract import extract_recording
-from speechmart.inventory.stocktake import take_inventory
+from speechmart.inventory.scan import take_inventory
 from speechmart.pipelines.definitions import JOB, build_definitions
 from speechmart.pipelines.instance import open_instance
 from speechmart.pipelines.run import run_study

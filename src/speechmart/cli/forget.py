@@ -15,7 +15,7 @@ def forget(
 ) -> None:
     """Erase a participant from the warehouse, and keep later runs from taking them in."""
     from speechmart.api import PublishedStudy
-    from speechmart.inventory.stocktake import take_inventory
+    from speechmart.inventory.scan import take_inventory
     from speechmart.keys import canonical_id
     from speechmart.settings.load import load_study
     from speechmart.warehouse.forget import erase, forgotten_ids

@@ -12,7 +12,7 @@ from speechmart.cli.output import printable
 from speechmart.problems import InputError
 
 if TYPE_CHECKING:
-    from speechmart.inventory.stocktake import Inventory
+    from speechmart.inventory.scan import Inventory
 
 _SHOWN = 5
 
@@ -23,7 +23,7 @@ def init(
     ] = Path(),
 ) -> None:
     """Look at a folder's files, and write a study.toml for them."""
-    from speechmart.inventory.stocktake import take_inventory
+    from speechmart.inventory.scan import take_inventory
     from speechmart.proposal.document import propose_study
     from speechmart.settings.load import STUDY_FILE, load_study
 

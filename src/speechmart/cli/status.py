@@ -7,6 +7,22 @@ from speechmart.problems import WORST_FIRST
 if TYPE_CHECKING:
     from speechmart.api import PublishedStudy
 
+HAS_COMPLETENESS = "from duckdb_tables() where table_name = 'completeness'"
+RECEIVED = """
+    select
+        coalesce(site, if(count(*) over () = 1, 'all', 'none')) as site,
+        format('{:,} of {:,}', n_complete, n_participants) as complete_participants,
+        format('{:,} of {:,}', sessions_received, sessions_expected) as sessions,
+        format('{:,} of {:,}', tasks_received, tasks_expected) as tasks,
+        tasks_usable as usable_tasks
+    from completeness_by_site order by 1
+"""
+MISSING = """
+    select participant_id, if(len(missing) > 100, missing[:99] || '…', missing) as missing
+    from completeness where missing is not null
+    order by tasks_expected - tasks_received desc, participant_id limit 10
+"""
+
 
 def summarise(published: "PublishedStudy", with_hint: bool = True) -> None:
     """What is in, and how much was left out."""
@@ -63,6 +79,9 @@ def status(study: StudyArgument = HERE) -> None:
             "select feature_set, count(*) as recordings, max(n_features) as features "
             "from recording_features group by all order by all",
         )
+        if published.connection.execute(HAS_COMPLETENESS).fetchall():  # Older releases lack it.
+            show("Received, of what is expected", RECEIVED)
+            show("Still missing (the `completeness` table has them all)", MISSING)
         show(
             "Recordings left out (the `recordings` table has them all)",
             "select excluded_reason as reason, count(*) as recordings, min(path) as such_as "

@@ -13,8 +13,8 @@ from speechmart.inventory.listing import Entry, Listing
 from speechmart.inventory.pairing import pair_files
 from speechmart.inventory.phrases import cut_phrases
 from speechmart.inventory.recording import ListedRecording
+from speechmart.inventory.scan import take_inventory
 from speechmart.inventory.sessions import Calendar
-from speechmart.inventory.stocktake import take_inventory
 from speechmart.keys import DEFAULTS, canonical_id, spellings
 from speechmart.problems import InputError, Problem
 from speechmart.settings.patterns import Pattern, is_pattern

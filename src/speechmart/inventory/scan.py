@@ -51,10 +51,10 @@ class Inventory:
 
 def take_inventory(study: Study, forgotten: Callable[[str], bool] = lambda _: False) -> Inventory:
     """`forgotten` is given `canonical_id`s. Raises InputError if a source is missing or empty."""
-    return Stocktake(study, forgotten).inventory()
+    return StudySources(study, forgotten).inventory()
 
 
-class Stocktake:
+class StudySources:
     """Lists every source. The forgotten are dropped before any message can name them."""
 
     def __init__(self, study: Study, forgotten: Callable[[str], bool]) -> None:
