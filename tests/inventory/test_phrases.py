@@ -1,3 +1,5 @@
+import pytest
+
 from speechmart.inventory.new_file import describe_file
 from speechmart.settings.load import load_study
 from study_folders import inventory_of, messages, textgrid, write_files
@@ -74,6 +76,15 @@ def test_a_recording_without_usable_times_is_not_pooled_with_phrases(tmp_path):
     found = inventory_of(tmp_path, AUDIO + GRIDS, [f"{p}/say_1.wav" for p in "ABC"], grids)
     assert [r.participant_id for r in found.recordings if r.excluded] == ["B", "C"]
     assert "one of: words" in messages(found, "missing_tier")[0]
+
+
+@pytest.mark.parametrize("times", ["start,end\n7,2,0.5,3", "start,end,label\n7,2,0.5,3,steady"])
+def test_trimming_one_recording_leaves_the_others_alone(tmp_path, times):
+    paths = [f"{person}/ah_{take}.wav" for person in range(20) for take in (1, 2)]
+    found = inventory_of(tmp_path, AUDIO + TABLE, paths, {"times.csv": f"participant,take,{times}"})
+    assert [r.path for r in found.recordings if not r.excluded] == paths
+    assert cuts(r for r in found.recordings if r.span) == [("1", "2", (0.5, 3), "7/ah_2.wav")]
+    assert found.problems == []
 
 
 def test_a_phrase_can_be_excluded(tmp_path):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from speechmart.inventory.headers import guess_column
 from speechmart.inventory.listing import Entry, Listing, agree
-from speechmart.inventory.pairing import Draft, Identity
+from speechmart.inventory.pairing import Identity, PendingRecording
 from speechmart.inventory.sessions import Calendar
 from speechmart.inventory.sheets import list_sheet
 from speechmart.keys import IDENTITY
@@ -40,29 +40,29 @@ def _list_sheet(study: Study, rule: Exclusion, path: str) -> Listing:
 
 
 def exclude(
-    drafts: dict[Identity, Draft],
+    pending: dict[Identity, PendingRecording],
     listings: Sequence[Listing],
     calendar: Calendar,
     cohorts: dict[str, str],
     problems: list[Problem],
 ) -> None:
     by_person = defaultdict(list)
-    for identity in drafts:
+    for identity in pending:
         by_person[identity[0]].append(identity)
     for listing in listings:
         for entry, reason in zip(listing.entries, _reasons(listing), strict=True):
             given = {key: text for key, text in entry.keys.items() if key not in ("date", "day")}
             if "session" in given:
                 given["session"] = calendar.label(entry) or given["session"]
-            among = by_person[given["participant"]] if "participant" in given else list(drafts)
+            among = by_person[given["participant"]] if "participant" in given else list(pending)
             matched = False
             for identity in among if entry.keys else ():
-                session, draft = calendar.sessions[identity[0], identity[1]], drafts[identity]
+                session, recording = calendar.sessions[identity[0], identity[1]], pending[identity]
                 keys = dict(zip(IDENTITY, identity, strict=True))
-                keys |= {"cohort": cohorts[identity[0]], "device": draft.device or ""}
+                keys |= {"cohort": cohorts[identity[0]], "device": recording.device or ""}
                 on_time = entry.date in (None, session.date) and entry.day in (None, session.day)
                 if on_time and agree(given, keys):
-                    draft.excluded, matched = draft.excluded or reason, True
+                    recording.excluded, matched = recording.excluded or reason, True
             if not matched:
                 keys_text = ", ".join(f"{key} {text}" for key, text in entry.keys.items())
                 message = (

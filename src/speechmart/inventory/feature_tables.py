@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from speechmart.inventory.headers import describes_person
 from speechmart.inventory.listing import Listing
-from speechmart.inventory.pairing import Draft, Identity, describe, identity_of
+from speechmart.inventory.pairing import Identity, PendingRecording, describe, identity_of
 from speechmart.inventory.values import screen
 from speechmart.problems import InputError, Problem
 from speechmart.settings.sources import FeatureTableSource
@@ -21,7 +21,9 @@ class FeatureTable(NamedTuple):
     values: NDArray[np.float64]  # recordings × features; NaN for an empty cell
 
 
-def add_rows(listing: Listing, drafts: dict[Identity, Draft], problems: list[Problem]) -> None:
+def add_rows(
+    listing: Listing, pending: dict[Identity, PendingRecording], problems: list[Problem]
+) -> None:
     """Rows that share their other keys are takes. A row joins the files that have its keys."""
     takes: Counter[Identity] = Counter()
     rows = defaultdict(list)
@@ -33,7 +35,7 @@ def add_rows(listing: Listing, drafts: dict[Identity, Draft], problems: list[Pro
     for identity, found in rows.items():
         if len(found) == 1:
             device = listing.entries[found[0]].keys.get("device")
-            drafts.setdefault(identity, Draft(listing.path, device=device))
+            pending.setdefault(identity, PendingRecording(listing.path, device=device))
             continue
         places = " and ".join(listing.entries[row].where for row in found[:5])
         message = f"{places} are each {describe(identity)}, so none is used; correct their keys"
@@ -42,7 +44,7 @@ def add_rows(listing: Listing, drafts: dict[Identity, Draft], problems: list[Pro
 
 
 def read_features(
-    listing: Listing, drafts: dict[Identity, Draft], problems: list[Problem]
+    listing: Listing, pending: dict[Identity, PendingRecording], problems: list[Problem]
 ) -> FeatureTable:
     """Every numeric column that is not a key, a score, a trait of the speaker or ignored."""
     source, sheet = listing.source, listing.sheet
@@ -70,5 +72,5 @@ def read_features(
         )
         problems.append(Problem("info", "personal_columns", message, listing.path))
     identities = map(identity_of, listing.entries)
-    ids = [drafts[identity].listed(identity).recording_id for identity in identities]
+    ids = [pending[identity].listed(identity).recording_id for identity in identities]
     return FeatureTable(source.name, ids, features, values)

@@ -56,10 +56,10 @@ def describe_file(study: Study, path: Path, task: str | None = None) -> list[Lis
     listings = [files[s] for s in ("recordings", "articulography", "transcripts") if s in files]
     problems: list[Problem] = []
     calendar = Calendar(listings, [], problems)
-    drafts = cut_phrases(study, pair_files(study, listings, problems), phrases, calendar, problems)
+    pending = cut_phrases(study, pair_files(study, listings, problems), phrases, calendar, problems)
     if problems:
         raise InputError(f"{problems[0].path}: {problems[0].message}", problems[0].code)
-    return [draft.listed(identity) for identity, draft in drafts.items()]
+    return [recording.listed(identity) for identity, recording in pending.items()]
 
 
 def _place(study: Study, path: Path) -> tuple[FileSource, Keys, Path | None]:

@@ -19,7 +19,7 @@ Identity = tuple[str, ...]  # the values of IDENTITY
 
 
 @dataclass
-class Draft:
+class PendingRecording:
     """A recording while its files, phrases and exclusions are still being gathered."""
 
     path: str
@@ -69,7 +69,7 @@ def reader_of(study: Study, source: Source) -> tuple[Modality, Options]:
 
 def pair_files(
     study: Study, listings: Sequence[Listing], problems: list[Problem]
-) -> dict[Identity, Draft]:
+) -> dict[Identity, PendingRecording]:
     """`listings` has audio first. Two files of one kind with one identity are both left out."""
     claims: dict[Identity, dict[Modality, dict[str, SourceFile]]] = {}
     devices: dict[Identity, str] = {}
@@ -89,12 +89,12 @@ def pair_files(
             found.setdefault(file, SourceFile(entry.path, options))
             if "device" in entry.keys:
                 devices.setdefault(identity, entry.keys["device"])
-    drafts = {}
+    pending = {}
     for identity, by_modality in claims.items():
-        if chosen := _unrivalled(study, identity, by_modality, problems):
+        if chosen := _without_duplicates(study, identity, by_modality, problems):
             path = next(iter(chosen.values())).path
-            drafts[identity] = Draft(path, chosen, devices.get(identity))
-    return drafts
+            pending[identity] = PendingRecording(path, chosen, devices.get(identity))
+    return pending
 
 
 def _owners(study: Study, listings: Sequence[Listing]) -> dict[tuple[str, str], Listing]:
@@ -121,7 +121,7 @@ def _partner(entry: Entry, partners: dict[Identity, list[Identity]]) -> Identity
     return fitting[0] if len(fitting) == 1 else identity
 
 
-def _unrivalled(
+def _without_duplicates(
     study: Study,
     identity: Identity,
     claims: dict[Modality, dict[str, SourceFile]],

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from speechmart.inventory.listing import Entry, Listing, agree, read_file
-from speechmart.inventory.pairing import Draft, Identity, describe
+from speechmart.inventory.pairing import Identity, PendingRecording, describe
 from speechmart.inventory.sessions import Calendar
 from speechmart.inventory.sheets import list_sheet
 from speechmart.keys import DEFAULTS, IDENTITY, canonical_id, natural_order, spellings
@@ -38,15 +38,15 @@ def _is_textgrid(path: str) -> bool:
 
 def cut_phrases(
     study: Study,
-    drafts: dict[Identity, Draft],
+    pending: dict[Identity, PendingRecording],
     listings: Sequence[Listing],
     calendar: Calendar,
     problems: list[Problem],
-) -> dict[Identity, Draft]:
+) -> dict[Identity, PendingRecording]:
     """Each phrase becomes a recording, with its label as the item and repeats as takes."""
     if not listings:
-        return drafts
-    finder = _Finder(drafts, calendar)
+        return pending
+    finder = _Finder(pending, calendar)
     phrases: dict[Identity, dict[str, list[Phrase]]] = defaultdict(dict)
     for listing in listings:
         unplaced: dict[object, Problem] = {}  # the first row for each recording
@@ -64,30 +64,47 @@ def cut_phrases(
     cut = {}
     for identity, by_file in phrases.items():
         if len(by_file) > 1:
-            message = f"{' and '.join(by_file)} each cut {drafts[identity].path}; remove one"
-            problems.append(Problem("error", "duplicate_identity", message, drafts[identity].path))
+            message = f"{' and '.join(by_file)} each cut {pending[identity].path}; remove one"
+            problems.append(Problem("error", "duplicate_identity", message, pending[identity].path))
         elif found := sorted(set(*by_file.values())):
             cut[identity] = found
-    whole = {identity: draft for identity, draft in drafts.items() if identity not in cut}
-    _exclude_uncut(whole, phrases.keys(), problems)
-    return _number_takes(drafts, cut, whole) | whole
+    whole = {identity: recording for identity, recording in pending.items() if identity not in cut}
+    divided = _divided_tasks(pending, cut)
+    for identity, recording in whole.items():
+        # A long recording among phrases would be averaged with them, so it waits for its times.
+        needs_times = identity in phrases or identity[2:4] in divided
+        if needs_times and recording.files.keys() != {"transcript"}:
+            recording.excluded = "no phrase times"
+            message = "this recording is to be cut into phrases, but it has no usable times"
+            problems.append(Problem("error", "no_phrases", message, recording.path))
+    for identity in [identity for identity in cut if identity[2:4] not in divided]:
+        # A trimmed recording keeps its item, so that it is still compared with the others.
+        cut[identity] = [phrase._replace(label=identity[3]) for phrase in cut[identity]]
+        if len(cut[identity]) == 1:
+            start, end, _ = cut.pop(identity)[0]
+            whole[identity] = replace(pending[identity], span=(start, end))
+    return _number_takes(pending, cut, whole) | whole
 
 
-def _exclude_uncut(
-    whole: dict[Identity, Draft], meant: Collection[Identity], problems: list[Problem]
-) -> None:
-    """A long recording among phrases would be averaged with them, so it waits for its times."""
-    kinds = {identity[2:4] for identity in meant}  # task and item
-    for identity, draft in whole.items():
-        if identity[2:4] in kinds and draft.files.keys() != {"transcript"}:
-            draft.excluded = "no phrase times"
-            message = "this task is cut into phrases, but this recording has no usable times"
-            problems.append(Problem("error", "no_phrases", message, draft.path))
+def _divided_tasks(
+    recordings: Collection[Identity], cut: dict[Identity, list[Phrase]]
+) -> set[Identity]:
+    """The tasks and items whose recordings are divided into phrases, and not merely trimmed."""
+    sizes = Counter(identity[2:4] for identity in recordings)
+    marked: Counter[Identity] = Counter()
+    divided = set()
+    for identity, phrases in cut.items():
+        marked[identity[2:4]] += len(phrases) > 1 or phrases[0].label != DEFAULTS["item"]
+        if len({canonical_id(phrase.label) for phrase in phrases}) > 1:
+            divided.add(identity[2:4])
+    return divided | {task for task, count in marked.items() if 2 * count > sizes[task]}
 
 
 def _number_takes(
-    drafts: dict[Identity, Draft], cut: dict[Identity, list[Phrase]], whole: dict[Identity, Draft]
-) -> dict[Identity, Draft]:
+    pending: dict[Identity, PendingRecording],
+    cut: dict[Identity, list[Phrase]],
+    whole: dict[Identity, PendingRecording],
+) -> dict[Identity, PendingRecording]:
     items = spellings(phrase.label for phrases in cut.values() for phrase in phrases)
     takes: Counter[Identity] = Counter()
     result = {}
@@ -97,21 +114,21 @@ def _number_takes(
             takes[item] += 1
             while (*item, str(takes[item])) in whole:
                 takes[item] += 1
-            result[(*item, str(takes[item]))] = replace(drafts[identity], span=(start, end))
+            result[(*item, str(takes[item]))] = replace(pending[identity], span=(start, end))
     return result
 
 
 class _Finder:
     """The recording that a file or row of times belongs to."""
 
-    def __init__(self, drafts: dict[Identity, Draft], calendar: Calendar) -> None:
+    def __init__(self, pending: dict[Identity, PendingRecording], calendar: Calendar) -> None:
         self.calendar = calendar
-        self.everyone = list(drafts)
+        self.everyone = list(pending)
         self.by_person: dict[str, list[Identity]] = defaultdict(list)
         self.by_name: dict[str, list[tuple[str, Identity]]] = defaultdict(list)
-        for identity, draft in drafts.items():
+        for identity, recording in pending.items():
             self.by_person[identity[0]].append(identity)
-            for file in draft.files.values():
+            for file in recording.files.values():
                 for path in (file.path, posixpath.splitext(file.path)[0]):
                     self.by_name[posixpath.basename(path)].append((f"/{path}", identity))
 

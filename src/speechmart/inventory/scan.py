@@ -103,13 +103,13 @@ class StudySources:
         study, problems = self.study, self.problems
         calendar = Calendar(self.recorded, self.visits + self.events, problems)
         unify_spellings(study, self.recorded)
-        drafts = pair_files(study, self.files, problems)
-        drafts = cut_phrases(study, drafts, self.phrases, calendar, problems)
+        pending = pair_files(study, self.files, problems)
+        pending = cut_phrases(study, pending, self.phrases, calendar, problems)
         for listing in self.tables:
-            add_rows(listing, drafts, problems)
-        for (person, session, *_), draft in drafts.items():
-            draft.device = draft.device or calendar.sessions[person, session].device
-        sessions = calendar.table(((i[0], i[1]) for i in drafts), problems)
+            add_rows(listing, pending, problems)
+        for (person, session, *_), recording in pending.items():
+            recording.device = recording.device or calendar.sessions[person, session].device
+        sessions = calendar.table(((i[0], i[1]) for i in pending), problems)
         first = FirstSessions(sessions, calendar)
         enrolled = list_participants(
             self.recorded, self.people + self.visits, first, self.roster.shared_codes, problems
@@ -120,16 +120,16 @@ class StudySources:
         scores = list_scores(self.scores + self.tables, calendar, problems)
         check_ranges([*self.recorded, *self.people, *self.visits, *self.scores])
         cohorts = dict(zip(participants["participant_id"], participants["cohort"], strict=True))
-        exclude(drafts, self.exclusions, calendar, cohorts, problems)
-        ordered = sorted(drafts, key=lambda identity: tuple(map(natural_order, identity)))
+        exclude(pending, self.exclusions, calendar, cohorts, problems)
+        ordered = sorted(pending, key=lambda identity: tuple(map(natural_order, identity)))
         return Inventory(
-            recordings=[drafts[identity].listed(identity) for identity in ordered],
+            recordings=[pending[identity].listed(identity) for identity in ordered],
             participants=participants,
             sessions=sessions,
-            tasks=self._tasks({identity[2] for identity in drafts}),
+            tasks=self._tasks({identity[2] for identity in pending}),
             scores=scores,
-            expected=list_expected(study.protocol, enrolled, drafts, self.visits, calendar),
-            feature_tables=[read_features(listing, drafts, problems) for listing in self.tables],
+            expected=list_expected(study.protocol, enrolled, pending, self.visits, calendar),
+            feature_tables=[read_features(listing, pending, problems) for listing in self.tables],
             problems=list(dict.fromkeys(problems)),
             forgotten_paths=sorted(self.roster.forgotten_paths),
             unclear_codes=self.roster.unclear_codes,
