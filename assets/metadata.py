@@ -19,7 +19,9 @@ def column_schema(table: Table, types: dict[str, str]) -> dg.TableSchema:
 def table_metadata(table: Table, warehouse: Warehouse) -> dict[str, Any]:
     connection, name = warehouse.connection, identifier(table.name)
     types = column_types(connection, table.name)
-    metadata: dict[str, Any] = {"dagster/column_schema": column_schema(table, types)}
+    metadata: dict[str, Any] = {}
+    if types != {name: column.type for name, column in table.columns.items()}:  # or the spec has it
+        metadata["dagster/column_schema"] = column_schema(table, types)
     if not table.about.view:  # a view would have to be computed in full
         first = f"select left(columns(*)::varchar, 120) from {name} limit {PREVIEW_ROWS}"
         if {"severity", "message"} <= types.keys():

@@ -123,7 +123,7 @@ def _add_check(
     if table not in tables:
         raise InputError(f"{study_file}: no table `{table}`; use TABLE.yml or TABLE.NAME.sql")
     if path.suffix.lower() == ".sql":
-        sql, reads = read_select(path)
+        sql, reads = read_select(path, not study_file)
         check = _sql_check(sql, reads, re.sub(r"[^a-z0-9]", "_", name) or "rows", study_file)
         if study_file and set(reads) - {table}:
             table = f"{table}__{check.name}"

@@ -1,9 +1,12 @@
 """The Dagster instance that lives in a study's warehouse."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import dagster as dg
 import yaml
@@ -35,29 +38,48 @@ def open_instance(layout: Layout) -> dg.DagsterInstance:
 
 @contextmanager
 def quick_event_log(layout: Layout) -> Iterator[None]:
-    """Dagster opens SQLite afresh for each event, which would cost a third of a small run.
+    """Dagster makes a new SQLAlchemy engine for each event, which would cost half of a small run.
 
-    One idle connection to each file spares a checkpoint at every close. With a write-ahead log,
-    `synchronous = normal` risks only the last events on a power cut.
+    These hooks let the engines share their open files and their compiled statements. With a
+    write-ahead log, `synchronous = normal` risks only the last events on a power cut.
     """
-    from sqlalchemy import Engine, event
+    from sqlalchemy import Connection, Engine, event
 
-    idle: dict[str, sqlite3.Connection] = {}
+    idle: dict[str, list[sqlite3.Connection]] = defaultdict(list)
+    shared: dict[str, Any] = {"compiled": {}}
 
-    def on_connect(connection: object, record: object) -> None:
-        if not isinstance(connection, sqlite3.Connection):
-            return
-        path = connection.execute("pragma database_list").fetchone()[2]
-        if path.startswith(str(layout.dagster)):
-            connection.execute("pragma synchronous = normal")
-            if path not in idle:
-                idle[path] = sqlite3.connect(path, check_same_thread=False)
-            idle[path].execute("pragma schema_version").fetchall()  # joins the log
+    class Reused(sqlite3.Connection):
+        path: str
 
-    event.listen(Engine, "connect", on_connect)
+        def close(self) -> None:
+            idle[self.path].append(self)
+
+    def connect(
+        dialect: object, record: object, arguments: list[str], options: dict[str, Any]
+    ) -> Any:
+        if not arguments or not str(arguments[0]).startswith(str(layout.dagster)):
+            return None
+        with suppress(IndexError):
+            return idle[arguments[0]].pop()
+        opened = sqlite3.connect(
+            arguments[0], factory=Reused, **options | {"check_same_thread": False}
+        )
+        opened.execute("pragma synchronous = normal")
+        opened.path = arguments[0]
+        return opened
+
+    def share_statements(connection: Connection) -> None:
+        if (connection.engine.url.database or "").startswith(str(layout.dagster)):
+            connection.dialect = shared.setdefault("dialect", connection.dialect)  # in their key
+            connection.execution_options(compiled_cache=shared["compiled"])
+
+    hooks = (("do_connect", connect), ("engine_connect", share_statements))
+    for name, hook in hooks:
+        event.listen(Engine, name, hook)
     try:
         yield
     finally:
-        event.remove(Engine, "connect", on_connect)
-        for connection in idle.values():
-            connection.close()
+        for name, hook in hooks:
+            event.remove(Engine, name, hook)
+        for connection in chain(*idle.values()):
+            sqlite3.Connection.close(connection)

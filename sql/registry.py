@@ -1,17 +1,14 @@
 """The one registry of tables. It feeds schemas, comments, lineage, checks and the docs."""
 
 import re
-from collections.abc import Container, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 import pydantic
-import sqlglot
 import yaml
-from sqlglot import exp
 
 from speechmart.problems import InputError
 from speechmart.settings.base import Section
@@ -83,55 +80,24 @@ def read_yaml(path: Path, shape: type[T], defaults: dict[str, Any] | None = None
 GLOSSARY = read_yaml(HERE / "columns.yml", dict[str, Column])
 
 
-def read_select(path: Path) -> tuple[str, dict[str, int]]:
-    """A file's one SELECT, and the tables that it reads, each with the line that first names it."""
-    try:
-        sql = decode_text(path.read_bytes())
-        parsed = sqlglot.parse(sql, "duckdb")
-    except sqlglot.ParseError as error:
-        first = error.errors[0] if error.errors else {"line": 1, "highlight": "the start"}
-        raise InputError(f"{path}, line {first['line']}: bad SQL at {first['highlight']}") from None
-    except sqlglot.TokenError:
-        raise InputError(
-            f"{path}, line {_unclosed_line(sql)}: a quote or comment is not closed"
-        ) from None
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    statements = [s for s in parsed if s and not isinstance(s, exp.Semicolon)]
-    if len(statements) != 1 or not isinstance(statements[0], exp.Query | exp.Pivot):
-        raise InputError(f"{path}, line 1: the file must hold exactly one SELECT")
-    named = [
-        (table.name.lower(), table.this.meta.get("line", 1))
-        for table in statements[0].find_all(exp.Table)
-        if table.name and table.name.lower() not in _ctes_in_scope(table)
-    ]
-    return sql, dict(sorted(named, reverse=True))
+def read_select(path: Path, is_ours: bool) -> tuple[str, dict[str, int]]:
+    """A file's SELECT, and the tables that it reads, each with a line that names it.
+
+    A parser would add half a second to every run, so speechmart's own SQL keeps to a style that
+    needs none: a table's name follows `from` or `join`, and no CTE takes one. A test compares them.
+    """
+    if not is_ours:
+        from speechmart.sql.parsing import parse_select
+
+        return parse_select(path)
+    sql = path.read_text(encoding="utf-8")
+    named = re.findall(r"\b(?:from|join)\s+(\w+)", re.sub(r"--.*", "", sql))
+    return sql, dict.fromkeys(sorted(_own_names().intersection(named)), 1)
 
 
-def _unclosed_line(sql: str) -> int:
-    """The line after the longest start of the text in which all that opens also closes."""
-    lines = sql.splitlines()
-    for count in reversed(range(len(lines))):
-        with suppress(sqlglot.TokenError):
-            tokens = sqlglot.tokenize("\n".join(lines[:count]), "duckdb")
-            # A later quote closes the open one, and the text between them becomes one token.
-            if not any("\n" in token.text for token in tokens):
-                return count + 1
-    return 1
-
-
-def _ctes_in_scope(table: exp.Table) -> Iterator[str]:
-    """Those of enclosing queries and, from inside a CTE, only the earlier ones."""
-    inner: exp.Expr = table
-    while (outer := inner.parent) is not None:
-        if isinstance(outer, exp.With):
-            earlier = outer.expressions[: None if outer.recursive else inner.index]
-            yield from (cte.alias.lower() for cte in earlier)
-        elif not isinstance(inner, exp.With):
-            for clause in outer.iter_expressions():
-                if isinstance(clause, exp.With):
-                    yield from (cte.alias.lower() for cte in clause.expressions)
-        inner = outer
+@cache
+def _own_names() -> set[str]:
+    return {path.stem for path in HERE.glob("*/*.yml")}
 
 
 def _table(path: Path, about: Description, study_file: str | None = None) -> Table:
@@ -142,7 +108,9 @@ def _table(path: Path, about: Description, study_file: str | None = None) -> Tab
         description = column.description or usual.description
         columns[name] = Column(type=column.type or usual.type, description=description)
     sql, reads = (
-        read_select(path) if path.suffix.lower() == ".sql" and path.exists() else (None, {})
+        read_select(path, not study_file)
+        if path.suffix.lower() == ".sql" and path.exists()
+        else (None, {})
     )
     return Table(path.stem.lower(), about, columns, sql, reads, study_file)
 

@@ -1,6 +1,7 @@
 """SQL models and expectations in a study's own folders."""
 
 import re
+from pathlib import Path
 
 import dagster as dg
 import pytest
@@ -9,6 +10,7 @@ from speechmart.assets.graph import Graph
 from speechmart.pipelines.definitions import build_definitions
 from speechmart.pipelines.run import run_study
 from speechmart.problems import InputError
+from speechmart.sql.parsing import parse_select
 from speechmart.sql.registry import read_select
 from speechmart.warehouse.layout import Layout
 from studies import query, write_study
@@ -128,4 +130,12 @@ def test_a_mistake_names_its_file_and_fails_one_table(tmp_path, files, message):
 )
 def test_parents_come_from_the_sql(tmp_path, sql, parents):
     (tmp_path / "model.sql").write_text(sql)
-    assert read_select(tmp_path / "model.sql")[1].keys() == set(parents)
+    assert parse_select(tmp_path / "model.sql")[1].keys() == set(parents)
+
+
+def test_our_own_sql_reads_the_same_without_a_parser():
+    root = Path(__file__).parents[2]
+    paths = [*root.glob("sql/*/*.sql"), *root.glob("expectations/checks/*.sql")]
+    assert len(paths) > 30
+    for path in paths:
+        assert read_select(path, is_ours=True)[1].keys() == parse_select(path)[1].keys(), path
