@@ -147,7 +147,7 @@ def load_tables(
         except InputError as error:
             table = mistaken_table(path, shown, str(error).replace(f"{study_folder}/", ""), tables)
         tables[table.name] = table
-    return tables | {"problems": _gather_problems(tables)}
+    return tables | {"problem_cases": _gather_problems(tables)}
 
 
 def _tables_of_rows(path: Path) -> list[Table]:
@@ -193,7 +193,7 @@ def mistaken_table(path: Path, shown: str, mistake: str, tables: Container[str])
 
 
 def _gather_problems(tables: dict[str, Table]) -> Table:
-    problems = tables["problems"]
+    problems = tables["problem_cases"]
     parts = tuple(
         name for name, t in tables.items() if name.endswith("_problems") and not t.study_file
     )
