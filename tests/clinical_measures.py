@@ -7,7 +7,8 @@ from speechmart.features.clinical import CLINICAL
 from speechmart.inventory.recording import ListedRecording
 from speechmart.readers.audio import READER, Audio
 from speechmart.settings.audio import AudioSettings
-from speechmart.settings.study import Study, Task
+from speechmart.settings.study import Study
+from speechmart.settings.tasks import Task
 
 RECORDING = ListedRecording("P", "1", "task", "1", "1", {}, "task.wav")
 

@@ -13,8 +13,8 @@ columns:
   status: {type: VARCHAR, description: "`ok` if at least one of its files is used, else `excluded`."}
   excluded_reason: {type: VARCHAR, description: Why it was left out.}
   device: {type: VARCHAR, description: "The recording device, where the study names it."}
-  start_s: {type: DOUBLE, description: Where a phrase starts in its file.}
-  end_s: {type: DOUBLE, description: Where a phrase ends in its file.}
+  start_s: {type: DOUBLE, description: "Where it starts in its file, if it was cut out by given times, found in a visit or trimmed."}
+  end_s: {type: DOUBLE, description: Where it ends in its file.}
   audio_duration_s: {type: DOUBLE, description: The length of the audio.}
   channels: {type: INTEGER, description: The number of audio channels in the file.}
   channel: {type: INTEGER, description: "The channel analysed, from 1."}
@@ -28,6 +28,8 @@ columns:
   movement_file_s: {type: DOUBLE, description: "The length of the whole articulograph file, for a phrase too."}
   movement_rate_hz: {type: DOUBLE, description: The articulograph's own rate.}
   word_count: {type: INTEGER, description: The participant's words in the transcript.}
+  text: {type: VARCHAR, description: "The prompt: what should have been said."}
+  language: {type: VARCHAR, description: "The task's or the participant's. NULL is taken for English."}
 tests:
   key: [recording_id]
   references: {sessions: [participant_id, session_id]}

@@ -12,6 +12,7 @@ from speechmart.inventory.files import full_path, is_audio
 from speechmart.inventory.listing import Entry, Listing
 from speechmart.inventory.pairing import pair_files
 from speechmart.inventory.phrases import cut_phrases
+from speechmart.inventory.prompts import languages_of, with_prompt
 from speechmart.inventory.recording import ListedRecording
 from speechmart.inventory.scan import take_inventory
 from speechmart.inventory.sessions import Calendar
@@ -30,17 +31,25 @@ def describe_file(study: Study, path: Path, task: str | None = None) -> list[Lis
     if not path.is_file():
         raise InputError(f"{path}: no such file", "missing_file")
     known: list[ListedRecording] = []
+    languages: dict[str, str] = {}
     with suppress(InputError):  # a new file can be scored while the study's own are unmounted
-        known = take_inventory(study).recordings
+        inventory = take_inventory(study)
+        known, languages = inventory.recordings, languages_of(inventory.participants)
     tasks = spellings(recording.task for recording in known) | spellings(study.tasks)
     task = task and tasks.get(canonical_id(task), task)
     names = {str(path), str(path.parent.resolve() / path.name)}
     own = [r for r in known if any(full_path(study, f.path) in names for f in r.files.values())]
     if own:
-        return [replace(recording, task=task or recording.task) for recording in own]
+        if len({recording.task for recording in own}) > 1:  # a whole visit
+            return [recording for recording in own if task in (None, recording.task)]
+        if task in (None, own[0].task):
+            return own
+        retasked = [replace(recording, task=task or "", text=None) for recording in own]
+        return [with_prompt(study, r, languages.get(r.participant_id)) for r in retasked]
     source, keys, base = _place(study, path)
     chosen = {"participant": keys.get("participant", path.stem)}
-    chosen["task"] = task or _task(path, keys, tasks)
+    is_visit = isinstance(source, RecordingsSource) and bool(source.contains)
+    chosen["task"] = DEFAULTS["task"] if is_visit else task or _task(path, keys, tasks)
     chosen |= {key: keys[key] for key in ("session", "item", "take", "device") if key in keys}
     if "session" not in keys and (when := keys.get("date") or keys.get("day")):
         chosen["session"] = when
@@ -59,7 +68,10 @@ def describe_file(study: Study, path: Path, task: str | None = None) -> list[Lis
     pending = cut_phrases(study, pair_files(study, listings, problems), phrases, calendar, problems)
     if problems:
         raise InputError(f"{problems[0].path}: {problems[0].message}", problems[0].code)
-    return [recording.listed(identity) for identity, recording in pending.items()]
+    by_code = {canonical_id(person): language for person, language in languages.items()}
+    language = by_code.get(canonical_id(chosen["participant"]))
+    listed = [with_prompt(study, each.listed(i), language) for i, each in pending.items()]
+    return [recording for recording in listed if not is_visit or task in (None, recording.task)]
 
 
 def _place(study: Study, path: Path) -> tuple[FileSource, Keys, Path | None]:
@@ -70,6 +82,8 @@ def _place(study: Study, path: Path) -> tuple[FileSource, Keys, Path | None]:
     suffix = path.suffix.lower()
     alike = [s for s in study.file_sources if (s.path or "").lower().endswith(suffix or "/")]
     if not alike and is_audio(path.name):
+        if study.recordings and all(source.contains for source in study.recordings):
+            return study.recordings[0], {}, None
         return RecordingsSource(path="{participant}"), {}, None
     if not (alike := alike or [s for s in study.file_sources if s.manifest][-1:]):
         raise InputError(f"{path}: the study has no source of {suffix} files", "no_match")

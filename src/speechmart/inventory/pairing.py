@@ -12,7 +12,7 @@ from speechmart.problems import Problem
 from speechmart.readers.base import Options, Span
 from speechmart.settings.language import TranscriptOptions
 from speechmart.settings.movement import MovementOptions
-from speechmart.settings.sources import Source
+from speechmart.settings.sources import RecordingsSource, Source
 from speechmart.settings.study import Study
 
 Identity = tuple[str, ...]  # the values of IDENTITY
@@ -27,12 +27,16 @@ class PendingRecording:
     device: str | None = None
     span: Span | None = None
     excluded: str | None = None
+    text: str | None = None
+    contains: str | None = None
 
     def listed(self, identity: Identity) -> ListedRecording:
         person, session, task, item, take = identity
         return ListedRecording(
             *(person, session, task, item, take),
             *(self.files, self.path, self.span, self.device, self.excluded),
+            text=self.text,
+            contains=self.contains,
         )
 
 
@@ -73,6 +77,8 @@ def pair_files(
     """`listings` has audio first. Two files of one kind with one identity are both left out."""
     claims: dict[Identity, dict[Modality, dict[str, SourceFile]]] = {}
     devices: dict[Identity, str] = {}
+    texts: dict[Identity, str | None] = {}
+    contents: dict[Identity, str] = {}
     owners = _owners(study, listings)
     for listing in listings:
         modality, options = reader_of(study, listing.source)
@@ -80,7 +86,7 @@ def pair_files(
         for identity, files in claims.items():
             if files.keys() - {modality}:
                 partners[identity[:3]].append(identity)
-        for entry in listing.entries:
+        for entry, text in zip(listing.entries, _texts(listing), strict=True):
             file = full_path(study, entry.path)
             if owners[file, reader] is not listing:
                 continue
@@ -89,12 +95,22 @@ def pair_files(
             found.setdefault(file, SourceFile(entry.path, options))
             if "device" in entry.keys:
                 devices.setdefault(identity, entry.keys["device"])
+            if isinstance(listing.source, RecordingsSource):
+                texts[identity], contents[identity] = text, "\n".join(listing.source.contains)
     pending = {}
     for identity, by_modality in claims.items():
         if chosen := _without_duplicates(study, identity, by_modality, problems):
             path = next(iter(chosen.values())).path
-            pending[identity] = PendingRecording(path, chosen, devices.get(identity))
+            recording = pending[identity] = PendingRecording(path, chosen, devices.get(identity))
+            recording.text, recording.contains = texts.get(identity), contents.get(identity) or None
     return pending
+
+
+def _texts(listing: Listing) -> Sequence[str | None]:
+    """The prompt that a manifest gives each file."""
+    if listing.sheet is None or "text" not in listing.columns:
+        return [None] * len(listing.entries)
+    return listing.sheet.text(listing.columns["text"], verbatim=True)
 
 
 def _owners(study: Study, listings: Sequence[Listing]) -> dict[tuple[str, str], Listing]:

@@ -72,7 +72,7 @@ def _columns_of(listing: Listing, problems: list[Problem]) -> Iterator[tuple[str
         values = [(row, _from_path(name, entry.traits[name])) for row, entry in entries]
         yield name, [Claim(value, listing, row, name) for row, value in values if value is not None]
     own = source.own_columns if isinstance(source, ParticipantsSource) else []
-    for name in dict.fromkeys([*STANDARD, *own, "site"]):
+    for name in dict.fromkeys([*STANDARD, *own, "site", "language"]):
         if name in listing.columns:
             found = read_column(listing, name, problems)
             yield name, [c._replace(value=c.label) if c.label else c for c in found]

@@ -1,4 +1,4 @@
-"""Cutting long recordings into phrases, by a TextGrid tier or a table of times."""
+"""Cutting long recordings into tasks and phrases, by a TextGrid tier or a table of times."""
 
 import math
 import posixpath
@@ -25,6 +25,7 @@ class Phrase(NamedTuple):
     start: float
     end: float
     label: str
+    task: str = ""  # where it is not that of the long recording
 
 
 def is_one_table(source: PhrasesSource) -> bool:
@@ -43,16 +44,37 @@ def cut_phrases(
     calendar: Calendar,
     problems: list[Problem],
 ) -> dict[Identity, PendingRecording]:
-    """Each phrase becomes a recording, with its label as the item and repeats as takes."""
-    if not listings:
-        return pending
-    finder = _Finder(pending, calendar)
+    """Each phrase becomes a recording, with its label as the item and repeats as takes.
+
+    So does each task that a file `contains`. Unless its times are given, extraction finds them.
+    """
+    sought = {
+        (*identity[:2], task, item, identity[4]): replace(recording, text=None)
+        for identity, recording in pending.items()
+        if recording.contains
+        for task in recording.contains.splitlines()
+        for item in study.task(task).items or [DEFAULTS["item"]]
+    }
+    timed = _cut_by_times(study, pending, listings, calendar, problems) if listings else pending
+    rest = {identity: each for identity, each in timed.items() if each.span or not each.contains}
+    return sought | rest
+
+
+def _cut_by_times(
+    study: Study,
+    pending: dict[Identity, PendingRecording],
+    listings: Sequence[Listing],
+    calendar: Calendar,
+    problems: list[Problem],
+) -> dict[Identity, PendingRecording]:
+    finder = _Finder(pending, calendar, study.tasks)
     phrases: dict[Identity, dict[str, list[Phrase]]] = defaultdict(dict)
     for listing in listings:
         unplaced: dict[object, Problem] = {}  # the first row for each recording
         for entry, file, found in _read(study, listing, problems):
             try:
                 identity = finder.find(entry, file)
+                found = [_in_task(study, phrase, entry, identity) for phrase in found]
                 phrases[identity].setdefault(listing.home(entry), []).extend(found)
             except InputError as error:
                 key = (listing.home(entry), file, *entry.keys.items())
@@ -73,7 +95,7 @@ def cut_phrases(
     for identity, recording in whole.items():
         # A long recording among phrases would be averaged with them, so it waits for its times.
         needs_times = identity in phrases or identity[2:4] in divided
-        if needs_times and recording.files.keys() != {"transcript"}:
+        if needs_times and not recording.contains and recording.files.keys() != {"transcript"}:
             recording.excluded = "no phrase times"
             message = "this recording is to be cut into phrases, but it has no usable times"
             problems.append(Problem("error", "no_phrases", message, recording.path))
@@ -81,9 +103,30 @@ def cut_phrases(
         # A trimmed recording keeps its item, so that it is still compared with the others.
         cut[identity] = [phrase._replace(label=identity[3]) for phrase in cut[identity]]
         if len(cut[identity]) == 1:
-            start, end, _ = cut.pop(identity)[0]
+            start, end, *_ = cut.pop(identity)[0]
             whole[identity] = replace(pending[identity], span=(start, end))
     return _number_takes(pending, cut, whole) | whole
+
+
+def _in_task(study: Study, phrase: Phrase, entry: Entry, identity: Identity) -> Phrase:
+    """In a recording that is no task of [tasks], a phrase may name a task or one of its items."""
+    if identity[2] in study.tasks:
+        return phrase
+    given, label = entry.keys.get("task", identity[2]), phrase.label
+    if canonical_id(given) != canonical_id(identity[2]):
+        task, item = _task_named(study, given) or (given, None)
+        return phrase._replace(task=task, label=item or study.task(task).item_named(label) or label)
+    if named := _task_named(study, label):
+        return phrase._replace(task=named[0], label=named[1] or DEFAULTS["item"])
+    return phrase
+
+
+def _task_named(study: Study, label: str) -> tuple[str, str | None] | None:
+    """The task of this name, or else the only task with an item of this name, and that item."""
+    if task := spellings(study.tasks).get(canonical_id(label)):
+        return task, None
+    owners = [(name, item) for name, t in study.tasks.items() if (item := t.item_named(label))]
+    return owners[0] if len(owners) == 1 else None
 
 
 def _divided_tasks(
@@ -95,7 +138,9 @@ def _divided_tasks(
     divided = set()
     for identity, phrases in cut.items():
         marked[identity[2:4]] += len(phrases) > 1 or phrases[0].label != DEFAULTS["item"]
-        if len({canonical_id(phrase.label) for phrase in phrases}) > 1:
+        if len({canonical_id(phrase.label) for phrase in phrases}) > 1 or any(
+            phrase.task for phrase in phrases
+        ):
             divided.add(identity[2:4])
     return divided | {task for task, count in marked.items() if 2 * count > sizes[task]}
 
@@ -109,21 +154,27 @@ def _number_takes(
     takes: Counter[Identity] = Counter()
     result = {}
     for identity in sorted(cut, key=lambda identity: tuple(map(natural_order, identity))):
-        for start, end, label in cut[identity]:
-            item = (*identity[:3], items[canonical_id(label)])
+        for start, end, label, task in cut[identity]:
+            item = (*identity[:2], task or identity[2], items[canonical_id(label)])
             takes[item] += 1
             while (*item, str(takes[item])) in whole:
                 takes[item] += 1
-            result[(*item, str(takes[item]))] = replace(pending[identity], span=(start, end))
+            # A manifest's text is that of the whole file, and no phrase's.
+            phrase = replace(pending[identity], span=(start, end), text=None, contains=None)
+            result[(*item, str(takes[item]))] = phrase
     return result
 
 
 class _Finder:
     """The recording that a file or row of times belongs to."""
 
-    def __init__(self, pending: dict[Identity, PendingRecording], calendar: Calendar) -> None:
-        self.calendar = calendar
+    def __init__(
+        self, pending: dict[Identity, PendingRecording], calendar: Calendar, tasks: Collection[str]
+    ) -> None:
+        self.calendar, self.tasks = calendar, tasks
         self.everyone = list(pending)
+        # A row for one of these is meant for a file of that task, even where the file is missing.
+        self.recorded_tasks = {canonical_id(i[2]) for i in pending if i[2] not in tasks}
         self.by_person: dict[str, list[Identity]] = defaultdict(list)
         self.by_name: dict[str, list[tuple[str, Identity]]] = defaultdict(list)
         for identity, recording in pending.items():
@@ -142,6 +193,12 @@ class _Finder:
         else:
             among = self.by_person[keys["participant"]] if "participant" in keys else self.everyone
         found = [i for i in among if agree(keys, dict(zip(IDENTITY, i, strict=True)))]
+        if not found and "task" in keys:
+            # The task may be the phrase's own, in a file of the whole visit.
+            keys = {key: keys[key] for key in ("participant", "session") if key in keys}
+            visits = [i for i in among if i[2] not in self.tasks]
+            if canonical_id(entry.keys["task"]) not in self.recorded_tasks:
+                found = [i for i in visits if agree(keys, dict(zip(IDENTITY, i, strict=True)))]
         if len(found) > 1:
             first, second = map(describe, sorted(found)[:2])
             message = f"could cut {first} or {second}; give the key that tells them apart"
@@ -204,6 +261,8 @@ def _rows(listing: Listing, problems: list[Problem]) -> list[list[Phrase]]:
     rows = []
     for row, (start, end) in enumerate(times):
         label = labels[row] if labels else DEFAULTS["item"]
+        if "label" not in columns and "task" in listing.entries[row].keys:
+            label = label or DEFAULTS["item"]  # a task need have no items
         if not 0 <= start < end < math.inf:
             message = f"{listing.cell(row, 'start')}: start and end must be seconds, in that order"
             problems.append(Problem("error", "bad_cell", message, listing.path))

@@ -26,6 +26,10 @@ class ListedRecording:
     span: Span | None = None
     device: str | None = None
     excluded: str | None = None  # the reason
+    text: str | None = None  # its prompt
+    language: str | None = None  # None is taken for English
+    # The tasks in its file, one a line, if it has to be found among them. A span wins over this.
+    contains: str | None = None
 
     @property
     def recording_id(self) -> str:

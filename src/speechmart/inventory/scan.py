@@ -21,6 +21,7 @@ from speechmart.inventory.listing import (
 from speechmart.inventory.pairing import pair_files, unify_spellings
 from speechmart.inventory.participants import list_participants
 from speechmart.inventory.phrases import TIMES, cut_phrases, is_one_table
+from speechmart.inventory.prompts import languages_of, unknown_items, with_prompt
 from speechmart.inventory.recording import ListedRecording
 from speechmart.inventory.redcap import list_redcap
 from speechmart.inventory.roster import Roster
@@ -122,8 +123,13 @@ class StudySources:
         cohorts = dict(zip(participants["participant_id"], participants["cohort"], strict=True))
         exclude(pending, self.exclusions, calendar, cohorts, problems)
         ordered = sorted(pending, key=lambda identity: tuple(map(natural_order, identity)))
+        languages = languages_of(participants)
+        recordings = [
+            with_prompt(study, pending[i].listed(i), languages.get(i[0])) for i in ordered
+        ]
+        problems += unknown_items(study, recordings)
         return Inventory(
-            recordings=[pending[identity].listed(identity) for identity in ordered],
+            recordings=recordings,
             participants=participants,
             sessions=sessions,
             tasks=self._tasks({identity[2] for identity in pending}),

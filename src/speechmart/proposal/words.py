@@ -2,7 +2,7 @@
 
 import re
 
-from speechmart.settings.study import Task
+from speechmart.settings.tasks import Task
 
 _VOWELS = {"a": "a+h*", "i": "i+|ee+", "u": "u+|oo+", "e": "eh?", "o": "oh?"}
 _KINDS = {

@@ -102,7 +102,7 @@ class SheetSource(Source):
 
 class ParticipantsSource(SheetSource):
     section = "participants"
-    known_columns = ("participant", "cohort", *STANDARD)
+    known_columns = ("participant", "cohort", *STANDARD, "language")
     has_own_columns = True
 
 
@@ -221,6 +221,9 @@ class FileSource(Source):
 
 class RecordingsSource(FileSource):
     section = "recordings"
+    known_columns = (*FileSource.known_columns, "text")
+
+    contains: list[str] = Field(default_factory=list)  # the tasks to find in each file
 
 
 class ArticulographySource(FileSource, MovementOptions):

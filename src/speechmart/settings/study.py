@@ -1,9 +1,9 @@
 """study.toml as a whole."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from speechmart.settings.audio import AudioSettings
 from speechmart.settings.base import Section
@@ -24,22 +24,7 @@ from speechmart.settings.sources import (
     SessionsSource,
     TranscriptsSource,
 )
-
-
-class Task(Section):
-    kind: Literal["phonation", "sentence", "ddk", "connected"] | None = None
-    vowel: str | None = None
-    text: str | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _kind_alone(cls, value: Any) -> Any:
-        return {"kind": value} if isinstance(value, str) else value
-
-    @field_validator("kind", "vowel", mode="before")
-    @classmethod
-    def _any_case(cls, value: Any) -> Any:
-        return value.strip().lower() if isinstance(value, str) else value
+from speechmart.settings.tasks import Task, check_findable
 
 
 class FeatureSettings(Section):
@@ -81,6 +66,12 @@ class Study(Section):
     models: list[ModelSettings] = Field(default_factory=list)
     extraction: ExtractionSettings = ExtractionSettings()
     schedule: ScheduleSettings = ScheduleSettings()
+
+    @model_validator(mode="after")
+    def _check_contains(self) -> Self:
+        for source in self.recordings:
+            check_findable(source.contains, self.tasks)
+        return self
 
     @property
     def file_sources(self) -> list[FileSource]:
