@@ -31,7 +31,7 @@ TABLES = [
 ]
 ROWS_FROM = ("assessments", "participants", "recordings", "retest_sessions")
 RECORDINGS = """
-select recording_id, participant_id, session_id, task, retest_occasion
+select recording_id, participant_id, session_id, task, item, retest_occasion
 from recordings
 left join (
     select participant_id, session_id, task, occasion_level as retest_occasion

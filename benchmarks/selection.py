@@ -90,7 +90,7 @@ def memory(trees=TREES):
         columns=["feature_set", "feature", "modality", "articulator", "description"],
     )
     sources = Sources(
-        recordings.assign(task="phrase", retest_occasion=None),
+        recordings.assign(task="phrase", item="1", retest_occasion=None),
         recordings[["participant_id"]].drop_duplicates(),
         scores.drop_duplicates(),
         catalog,

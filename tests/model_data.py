@@ -78,6 +78,7 @@ def simulate(speakers=20, sessions=1, takes=4, widths=None, signal=("acoustic",)
             "participant_id": np.array(people)[who],
             "session_id": session.astype(str),
             "task": "phrase",
+            "item": "1",
             "retest_occasion": session.astype(str),
             "score": 120 + 40 * severity,
         }

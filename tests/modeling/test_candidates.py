@@ -72,3 +72,12 @@ def test_folds_keep_units_whole_and_spread_each_class(units, count, seed):
 def test_thinning_spares_speakers_with_few_rows():
     speakers = np.repeat([0, 1, 2], [100, 3, 100])
     assert np.bincount(speakers[thinned(np.arange(203), speakers, 23, 0)]).tolist() == [10, 3, 10]
+
+
+def test_min_icc_sees_the_mean_over_items_however_many_takes_each_has():
+    speakers = simulate(12, sessions=3, takes=4, widths={"acoustic": 5})
+    is_first_item = np.arange(4) <= np.random.default_rng(0).integers(0, 3, (36, 1))
+    speakers.recordings["item"] = np.where(is_first_item.ravel(), "a", "b")
+    speakers.values["acoustic"] += 30 * is_first_item.reshape(-1, 1)
+    data = speakers.dataset()
+    assert Trainer(data, np.arange(144), model_settings(min_icc=0.6), 1000).usable.all()

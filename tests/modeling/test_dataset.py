@@ -132,3 +132,10 @@ def test_joined_tasks_lie_side_by_side_and_share_a_prediction():
     )
     assert pd.isna(found.warning[0]) and "some are missing" in found.warning[4]
     assert pd.isna(found.predicted[6]) and "other tasks" in found.warning[6]
+
+
+def test_a_session_is_the_mean_over_takes_and_then_items():
+    speakers = simulate(10, takes=4, widths={"acoustic": 5})
+    speakers.recordings["item"] = [*"aaab"] * 10
+    speakers.values["acoustic"][:4, 0] = 1, 2, 3, 10
+    assert speakers.dataset(join_tasks=True).values[0, 0] == 6

@@ -15,6 +15,7 @@ COUNTS = resamples(12, 0)[:3]
 def drawn(target, outputs):
     keys = {"recording_id": range(36), "participant_id": SPEAKER, "session_id": 1}
     recordings = pd.DataFrame(keys | {"speaker": SPEAKER, "target": target})
+    recordings = recordings.assign(task="phrase", item="1")
     return draw_scores(recordings, outputs, np.zeros(36, int), COUNTS)
 
 

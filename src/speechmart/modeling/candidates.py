@@ -15,6 +15,7 @@ from speechmart.modeling.predictor import Term, rbf
 from speechmart.modeling.ridge import Ridge
 from speechmart.modeling.scaling import Scaler
 from speechmart.repeatability.reml import icc_of
+from speechmart.session_means import SessionMeans
 from speechmart.settings.models import ModelSettings
 
 NU = 0.5
@@ -55,8 +56,10 @@ def _repeats_well(data: Dataset, rows: Indices, min_icc: float) -> Mask:
     retests = data.rows.iloc[rows].dropna(subset="retest_occasion")
     iccs = [np.full(len(data.columns), np.nan)]
     for _, task in retests.groupby(data.tasks[retests.index]):
-        who, when = (task[name].to_numpy() for name in ("participant_id", "retest_occasion"))
-        iccs.append(icc_of(data.values[task.index], who, when))
+        keys = ["participant_id", "retest_occasion"]
+        occasions = SessionMeans(task, by=keys)
+        who, when = (occasions.rows[name].to_numpy() for name in keys)
+        iccs.append(icc_of(occasions.of(data.values[task.index]), who, when))
     return (pd.DataFrame(np.array(iccs)).median() > min_icc).to_numpy()
 
 

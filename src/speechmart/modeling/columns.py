@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from speechmart.session_means import SessionMeans
+
 Matrix = NDArray[np.float32]
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -78,12 +80,6 @@ def row_numbers(recordings: pd.DataFrame, join_tasks: bool) -> Indices:
     return np.asarray(recordings.groupby(SESSION, sort=False).ngroup(), np.intp)
 
 
-def mean_by(values: Matrix | Floats, keys: Indices, count: int) -> Floats:
-    """The mean of the rows with each key, over the values that are there."""
-    means = pd.DataFrame(values, dtype=float).groupby(keys).mean()
-    return means.reindex(range(count)).to_numpy()
-
-
 def arrange(
     recordings: pd.DataFrame, rows: Indices, columns: Sequence[Column], read: ReadFeatures
 ) -> Matrix:
@@ -106,5 +102,7 @@ def arrange(
                 values[:, places] = found[:, sources]
             else:
                 mine = (recordings["task"] == task).to_numpy()
-                values[:, places] = mean_by(found[mine][:, sources], rows[mine], len(values))
+                sessions = SessionMeans(recordings.assign(row=rows)[mine])
+                means = sessions.of(found[np.ix_(mine, sources)])
+                values[np.ix_(sessions.rows["row"].to_numpy(), places)] = means
     return values

@@ -38,7 +38,9 @@ MOST_VALUES = 500_000_000  # recordings × features; 13 times the study of Wang 
 class Sources:
     """What the study holds."""
 
-    recordings: pd.DataFrame  # recording_id, participant_id, session_id, task, retest_occasion
+    recordings: (
+        pd.DataFrame
+    )  # recording_id, participant_id, session_id, task, item, retest_occasion
     participants: pd.DataFrame
     assessments: pd.DataFrame  # participant_id, session_id, measure, value, label
     catalog: pd.DataFrame  # feature_set, feature, modality, articulator, description

@@ -79,8 +79,11 @@ def predict_files(
 
     # New files may share their keys, so their positions stand in for their IDs.
     listed = pd.DataFrame(
-        [(str(n), r.participant_id, r.session_id, r.task) for n, r in enumerate(recordings)],
-        columns=["recording_id", "participant_id", "session_id", "task"],
+        [
+            (str(position), r.participant_id, r.session_id, r.task, r.item)
+            for position, r in enumerate(recordings)
+        ],
+        columns=["recording_id", "participant_id", "session_id", "task", "item"],
     )
     predictions = predict_recordings(model, listed, read)
     warnings = []

@@ -7,7 +7,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from speechmart.modeling.columns import SESSION, Floats, Indices, mean_by
+from speechmart.modeling.columns import SESSION, Floats, Indices
+from speechmart.session_means import SessionMeans
 
 RESAMPLES = 1000
 LEVELS = {"recording": ["recording_id"], "session": SESSION, "participant": ["participant_id"]}
@@ -61,9 +62,9 @@ def _pooled(recordings: pd.DataFrame, outputs: Floats, counts: Floats) -> Draws:
     draws = {}
     for level, keys in LEVELS.items():
         # A participant who changes class counts once in each.
-        units = recordings.groupby([*keys, "target"] if is_class else keys)
-        means = mean_by(outputs, np.asarray(units.ngroup(), np.intp), units.ngroups)
-        actual, who = units["target"].mean().to_numpy(), units["speaker"].first().to_numpy()
+        units = SessionMeans(recordings, by=[*keys, "target"] if is_class else keys)
+        means, who = units.of(outputs), units.rows["speaker"].to_numpy()
+        actual = units.of(recordings[["target"]])[:, 0]
         pieces = np.array_split(counts, 1 + len(counts) * len(who) // MOST_WEIGHTS)
         with np.errstate(divide="ignore", invalid="ignore"):
             found = [measure(actual, means, piece[:, who]) for piece in pieces]
