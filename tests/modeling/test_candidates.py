@@ -10,7 +10,7 @@ from sklearn.svm import NuSVR
 
 from model_data import model_settings, simulate
 from speechmart.modeling.candidates import Grid, Trainer
-from speechmart.modeling.folds import deal, thinned
+from speechmart.modeling.folds import assign_folds, subsample
 from speechmart.modeling.scaling import Scaler
 
 
@@ -61,7 +61,7 @@ def test_scaling_gives_finite_values_in_the_same_order(values):
 @given(st.lists(st.integers(0, 30), min_size=1), st.integers(2, 6), st.integers(0, 99))
 def test_folds_keep_units_whole_and_spread_each_class(units, count, seed):
     units = np.array(units)
-    folds = deal(units, units % 2.0, True, count, seed)
+    folds = assign_folds(units, units % 2.0, True, count, seed)
     fold_of = dict(zip(units, folds, strict=True))
     assert [fold_of[unit] for unit in units] == list(folds)
     for odd in (0, 1):
@@ -71,7 +71,7 @@ def test_folds_keep_units_whole_and_spread_each_class(units, count, seed):
 
 def test_thinning_spares_speakers_with_few_rows():
     speakers = np.repeat([0, 1, 2], [100, 3, 100])
-    assert np.bincount(speakers[thinned(np.arange(203), speakers, 23, 0)]).tolist() == [10, 3, 10]
+    assert np.bincount(speakers[subsample(np.arange(203), speakers, 23, 0)]).tolist() == [10, 3, 10]
 
 
 def test_min_icc_sees_the_mean_over_items_however_many_takes_each_has():

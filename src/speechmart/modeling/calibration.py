@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from speechmart.modeling.columns import Floats, Indices
 
-LEAST_SLOPE = 0.01  # a score that shows no skill still keeps its order
+MIN_SLOPE = 0.01  # a score that shows no skill still keeps its order
 
 
 def platt(scores: Floats, is_member: Floats) -> tuple[float, float]:
@@ -24,7 +24,7 @@ def platt(scores: Floats, is_member: Floats) -> tuple[float, float]:
         surprise = np.logaddexp(0, odds) - softened * odds
         return float((surprise / side).sum()), design.T @ ((expit(odds) - softened) / side)
 
-    slope, offset = minimize(loss, [1, 0], jac=True, bounds=[(LEAST_SLOPE, None), (None, None)]).x
+    slope, offset = minimize(loss, [1, 0], jac=True, bounds=[(MIN_SLOPE, None), (None, None)]).x
     return slope / unit, offset
 
 

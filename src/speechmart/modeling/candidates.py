@@ -10,7 +10,7 @@ from sklearn.svm import SVC, NuSVR
 from speechmart.modeling import selection
 from speechmart.modeling.columns import Floats, Indices, Mask, columns_of
 from speechmart.modeling.dataset import Dataset
-from speechmart.modeling.folds import thinned
+from speechmart.modeling.folds import subsample
 from speechmart.modeling.predictor import Term, rbf
 from speechmart.modeling.ridge import Ridge
 from speechmart.modeling.scaling import Scaler
@@ -19,7 +19,7 @@ from speechmart.session_means import SessionMeans
 from speechmart.settings.models import ModelSettings
 
 NU = 0.5
-LEAST_TASK_SPREAD = 0.25  # or a feature that hardly varies in a task would have a huge weight
+MIN_TASK_SPREAD = 0.25  # or a feature that hardly varies in a task would have a huge weight
 
 
 class Grid(NamedTuple):
@@ -42,7 +42,7 @@ GRIDS = (
 )
 
 
-def coded(data: Dataset, rows: Indices) -> Floats:
+def target_columns(data: Dataset, rows: Indices) -> Floats:
     """The target as columns: the score, or whether a row is in each class. Two classes need one."""
     target = data.target[rows, None]
     if len(data.classes) <= 2:
@@ -68,14 +68,14 @@ class Trainer:
 
     def __init__(self, data: Dataset, rows: Indices, settings: ModelSettings, limit: int) -> None:
         self.data, self.settings = data, settings
-        self.rows = thinned(rows, data.speakers, limit, settings.seed)
+        self.rows = subsample(rows, data.speakers, limit, settings.seed)
         values = data.values[self.rows]
         self.scaler = Scaler.fit(values)
         self.scaled = self.scaler.apply(values)
         self.usable = self.scaler.gain > 0
         if settings.min_icc is not None:
             self.usable &= _repeats_well(data, rows, settings.min_icc)
-        targets = coded(data, self.rows)
+        targets = target_columns(data, self.rows)
         self.mean = targets.mean(axis=0)
         self.deviation = np.where(np.ptp(targets, axis=0) > 0, targets.std(axis=0), 1)
         self.targets = (targets - self.mean) / self.deviation
@@ -111,7 +111,7 @@ class Trainer:
         tasks, ridges = self.data.tasks[self.rows], {}
         for task in np.unique(tasks):
             values, targets = self.scaled[tasks == task], self.targets[tasks == task]
-            centre, spread = values.mean(axis=0), np.maximum(values.std(axis=0), LEAST_TASK_SPREAD)
+            centre, spread = values.mean(axis=0), np.maximum(values.std(axis=0), MIN_TASK_SPREAD)
             own = (values - centre) / spread, targets - targets.mean(axis=0)
             ridges[int(task)] = Ridge(self.data, *own, self.usable), centre, spread
         return ridges

@@ -28,10 +28,10 @@ from speechmart.modeling.leaks import find_leaks
 from speechmart.problems import InputError, Problem
 from speechmart.settings.models import ModelSettings
 
-FEWEST_PARTICIPANTS = 5  # leaves enough for inner folds within each training fold
-FEWEST_IN_A_CLASS = 3
-MOST_CLASSES = 20
-MOST_VALUES = 500_000_000  # recordings × features; 13 times the study of Wang et al.
+MIN_PARTICIPANTS = 5  # leaves enough for inner folds within each training fold
+MIN_IN_A_CLASS = 3
+MAX_CLASSES = 20
+MAX_VALUES = 500_000_000  # recordings × features; 13 times the study of Wang et al.
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class Dataset:
         return input_choices(list(self.spans))
 
 
-def _some(names: Iterable[str]) -> str:
+def _first_few(names: Iterable[str]) -> str:
     listed = list(dict.fromkeys(names))
     return ", ".join(listed[:5]) + (f" and {len(listed) - 5} more" if len(listed) > 5 else "")
 
@@ -102,7 +102,7 @@ def _limited(table: pd.DataFrame, column: str, wanted: list[str] | None) -> pd.D
     known = table[column].str.casefold()
     for name in wanted:
         if not (known == name.casefold()).any():
-            have = _some(sorted(table[column].unique())) or "none"
+            have = _first_few(sorted(table[column].unique())) or "none"
             kind = column.replace("_", " ")
             raise InputError(f"No usable recording has the {kind} `{name}`. The study has: {have}.")
     return table[known.isin([name.casefold() for name in wanted])]
@@ -123,7 +123,7 @@ def _complete_rows(
     """The rows that have every compared group, and the groups too rare to ask for."""
     present = groups_present(values, columns)
     anything = np.any(list(present.values()), axis=0)
-    enough = max(len(set(speakers[anything])) / 2, FEWEST_PARTICIPANTS)
+    enough = max(len(set(speakers[anything])) / 2, MIN_PARTICIPANTS)
     wanted = [group for group in COMPARED_GROUPS if group in present and present[group].any()]
     complete, rare = anything, set()
     for group in compared_groups(wanted):
@@ -144,15 +144,15 @@ def _classified(
 ) -> tuple["pd.Series[float]", list[str]]:
     labels = targets.as_labels(recordings["score"])
     sizes = recordings.groupby(labels)["participant_id"].nunique()
-    kept = [str(label) for label in sizes.index[sizes >= FEWEST_IN_A_CLASS]]
-    if not 2 <= len(kept) <= MOST_CLASSES:
+    kept = [str(label) for label in sizes.index[sizes >= MIN_IN_A_CLASS]]
+    if not 2 <= len(kept) <= MAX_CLASSES:
         raise InputError(
-            f"Classifying needs 2 to {MOST_CLASSES} classes with at least {FEWEST_IN_A_CLASS} "
-            f"participants each, and has: {_some(f'{k} ({n})' for k, n in sizes.items())}."
+            f"Classifying needs 2 to {MAX_CLASSES} classes with at least {MIN_IN_A_CLASS} "
+            f"participants each, and has: {_first_few(f'{k} ({n})' for k, n in sizes.items())}."
         )
     if small := [str(label) for label in sizes.index if label not in kept]:
         message = (
-            f"Left out classes of fewer than {FEWEST_IN_A_CLASS} participants: {_some(small)}."
+            f"Left out classes of fewer than {MIN_IN_A_CLASS} participants: {_first_few(small)}."
         )
         problems.append(Problem("warning", "rare_class", message))
     classes = targets.order_classes(kept, settings.positive)
@@ -163,9 +163,9 @@ def _with_targets(
     recordings: pd.DataFrame, settings: ModelSettings, problems: list[Problem]
 ) -> tuple[pd.DataFrame, list[str]]:
     count = recordings["participant_id"].nunique()
-    if count < FEWEST_PARTICIPANTS:
+    if count < MIN_PARTICIPANTS:
         raise InputError(
-            f"It needs {FEWEST_PARTICIPANTS} participants with both features and "
+            f"It needs {MIN_PARTICIPANTS} participants with both features and "
             f"`{settings.target}`, and has {count}."
         )
     classes: list[str] = []
@@ -173,7 +173,7 @@ def _with_targets(
         target, classes = _classified(recordings, settings, problems)
     else:
         target = targets.as_numbers(recordings["score"])
-        if words := _some(recordings["score"][target.isna()].astype(str)):
+        if words := _first_few(recordings["score"][target.isna()].astype(str)):
             message = f"Left out recordings whose `{settings.target}` is not a number: {words}."
             problems.append(Problem("warning", "score_not_a_number", message))
         if target.nunique() < 2:
@@ -191,10 +191,10 @@ def gather(
     recordings = recordings.dropna(subset="score")
     if recordings.empty or catalog.empty:
         raise InputError(f"No recording has both features and `{settings.target}` yet.")
-    if len(recordings) * len(catalog) > MOST_VALUES:
+    if len(recordings) * len(catalog) > MAX_VALUES:
         raise InputError(
             f"{len(recordings):,} recordings × {len(catalog):,} features is past the limit of "
-            f"{MOST_VALUES:,} values. Name fewer `tasks` or `feature_sets`."
+            f"{MAX_VALUES:,} values. Name fewer `tasks` or `feature_sets`."
         )
     tasks = recordings["task"].unique().tolist() if settings.join_tasks else []
     columns = offered_columns(catalog, tasks)
@@ -207,7 +207,7 @@ def gather(
     if len(lacking := recordings[~complete[rows]]):
         message = (
             f"Left out {len(lacking)} scored recordings that lack some or all of its inputs: "
-            f"{_some(lacking['recording_id'])}."
+            f"{_first_few(lacking['recording_id'])}."
         )
         problems.append(Problem("warning", "incomplete_inputs", message))
     recordings, classes = _with_targets(recordings[complete[rows]], settings, problems)
@@ -218,7 +218,9 @@ def gather(
     target = recordings.drop_duplicates("row")["target"].to_numpy(float)
     leaks = find_leaks(values, columns, target, settings.target, bool(classes))
     if leaks.any():
-        names = _some(f"{columns[c].feature_set}.{columns[c].feature}" for c in leaks.nonzero()[0])
+        names = _first_few(
+            f"{columns[c].feature_set}.{columns[c].feature}" for c in leaks.nonzero()[0]
+        )
         message = f"Refused features that are `{settings.target}` under another name: {names}."
         problems.append(Problem("error", "target_leak", message))
     varies = np.fmin.reduce(values) < np.fmax.reduce(values)

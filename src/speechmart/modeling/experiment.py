@@ -11,8 +11,8 @@ from speechmart.modeling.baselines import predict_baselines
 from speechmart.modeling.calibration import half_width
 from speechmart.modeling.columns import SESSION, Floats, Indices
 from speechmart.modeling.dataset import Dataset
-from speechmart.modeling.folds import deal
-from speechmart.modeling.predictor import Model, oddness, prediction_columns
+from speechmart.modeling.folds import assign_folds
+from speechmart.modeling.predictor import Model, novelty, prediction_columns
 from speechmart.modeling.scores import difference_table, draw_scores, resamples, score_table
 from speechmart.modeling.training import train
 from speechmart.modeling.verdict import summarise
@@ -35,7 +35,7 @@ class HeldOut:
     outputs: dict[str, Floats] = field(default_factory=dict)  # by inputs
     half_widths: dict[str, Floats] = field(default_factory=dict)
     times_selected: dict[str, Floats] = field(default_factory=dict)
-    oddness: dict[str, Floats] = field(default_factory=dict)  # by group
+    novelty: dict[str, Floats] = field(default_factory=dict)  # by group
 
 
 def cross_validate(data: Dataset, settings: ModelSettings, by_speaker: bool) -> HeldOut:
@@ -43,12 +43,12 @@ def cross_validate(data: Dataset, settings: ModelSettings, by_speaker: bool) -> 
     units, n_folds = (
         (data.speakers, settings.folds) if by_speaker else (np.arange(count), PAPER_FOLDS)
     )
-    found = HeldOut(deal(units, data.target, is_class, n_folds, settings.seed))
+    found = HeldOut(assign_folds(units, data.target, is_class, n_folds, settings.seed))
     for inputs in data.inputs:
         found.outputs[inputs] = np.zeros((count, len(data.classes) or 1))
         found.half_widths[inputs] = np.zeros(count)
         found.times_selected[inputs] = np.zeros(len(data.columns))
-    found.oddness = {group: np.zeros((2, count)) for group in data.spans}
+    found.novelty = {group: np.zeros((2, count)) for group in data.spans}
     for fold in np.unique(found.folds):
         held_out = found.folds == fold
         trainer, predictors = train(data, np.flatnonzero(~held_out), settings, by_speaker)
@@ -62,7 +62,7 @@ def cross_validate(data: Dataset, settings: ModelSettings, by_speaker: bool) -> 
             if by_speaker:
                 found.times_selected[inputs] += trainer.gains(data.inputs[inputs]) > 0
         for group, span in data.spans.items():
-            found.oddness[group][:, held_out] = oddness(values[:, span], scaled[:, span])
+            found.novelty[group][:, held_out] = novelty(values[:, span], scaled[:, span])
         del trainer  # or two folds' matrices would be held at once
     return found
 
@@ -129,10 +129,10 @@ def _run(data: Dataset, settings: ModelSettings) -> tuple[Model, Tables]:
     if not data.classes:
         # The outer folds' errors took no part in any choice, so they calibrate the final model.
         for inputs, outputs in unseen.outputs.items():
-            reach = half_width(outputs[:, 0] - data.target, data.speakers, settings.interval_pct)
-            predictors[inputs] = replace(predictors[inputs], half_width=reach)
+            margin = half_width(outputs[:, 0] - data.target, data.speakers, settings.interval_pct)
+            predictors[inputs] = replace(predictors[inputs], half_width=margin)
     limits = {}
-    for group, odd in unseen.oddness.items():
+    for group, odd in unseen.novelty.items():
         distance, missing = np.quantile(odd, USUAL_SHARE, axis=1)
         limits[group] = (float(distance * DISTANCE_MARGIN), float(missing + MISSING_MARGIN))
     model = Model(

@@ -6,7 +6,7 @@ import pandas as pd
 from speechmart.modeling.columns import Floats, Indices
 
 
-def deal(units: Indices, target: Floats, is_class: bool, count: int, seed: int) -> Indices:
+def assign_folds(units: Indices, target: Floats, is_class: bool, count: int, seed: int) -> Indices:
     """Each row's fold, from 0. Units stay whole, and each fold gets a like spread of targets."""
     _, unit = np.unique(units, return_inverse=True)
     means = np.bincount(unit, target) / np.bincount(unit)
@@ -16,7 +16,7 @@ def deal(units: Indices, target: Floats, is_class: bool, count: int, seed: int) 
     return folds[unit]
 
 
-def thinned(rows: Indices, speakers: Indices, limit: int, seed: int) -> Indices:
+def subsample(rows: Indices, speakers: Indices, limit: int, seed: int) -> Indices:
     """At most `limit` of the rows, taken from each speaker in turn."""
     shuffled = np.random.default_rng(seed).permutation(rows)
     turn = pd.Series(shuffled).groupby(speakers[shuffled]).cumcount().to_numpy()

@@ -10,7 +10,7 @@ from speechmart.modeling.columns import Column, Floats, Indices, Mask, Matrix
 
 SAME_CORRELATION = 0.999  # leaves room for rounding, and for a session's mean of its rows
 WORTH_RANKING = 0.3  # a rising function of the target correlates at least this well with it
-FEWEST_PAIRS = 10  # fewer values fall into the target's order by chance
+MIN_PAIRS = 10  # fewer values fall into the target's order by chance
 BLOCK = 2000  # columns at a time
 INGREDIENTS = {"intelligibleratewpm": ("intelligibilitypct", "speakingratewpm")}
 
@@ -35,7 +35,7 @@ def _explained(values: Matrix, target: Floats, is_class: bool) -> Floats:
         else:
             y = centred(target[:, None])
             shared = (x * y).sum(axis=0) ** 2 / (y**2).sum(axis=0)
-        return np.where(count >= FEWEST_PAIRS, np.sqrt(shared / (x**2).sum(axis=0)), np.nan)
+        return np.where(count >= MIN_PAIRS, np.sqrt(shared / (x**2).sum(axis=0)), np.nan)
 
 
 def _in_the_same_order(values: Matrix, target: Floats, suspects: Indices) -> Indices:

@@ -81,20 +81,20 @@ def prediction_columns(
     else:
         predicted = outputs[:, 0]
         told = {"probability": np.nan, "predicted_label": None}
-    reach = np.nan if half_width is None else half_width
-    ends = {"low": predicted - reach, "high": predicted + reach}
+    margin = np.nan if half_width is None else half_width
+    ends = {"low": predicted - margin, "high": predicted + margin}
     return pd.DataFrame({"predicted": predicted.astype(float)} | ends | told)
 
 
-class Oddness(NamedTuple):
+class Novelty(NamedTuple):
     distance: Floats  # the root mean square of a row's standard scores
     missing: Floats  # the share of features with no value
 
 
-def oddness(values: Matrix, scaled: Matrix) -> Oddness:
+def novelty(values: Matrix, scaled: Matrix) -> Novelty:
     known = values.shape[1] - np.isnan(values).sum(axis=1)
     squares = np.square(scaled).sum(axis=1, dtype=float)
-    return Oddness(np.sqrt(squares / np.maximum(known, 1)), 1 - known / values.shape[1])
+    return Novelty(np.sqrt(squares / np.maximum(known, 1)), 1 - known / values.shape[1])
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class Model:
     scaler: Scaler
     inputs: dict[str, list[str]]  # their groups, smallest first
     predictors: dict[str, Predictor]  # by inputs
-    limits: dict[str, tuple[float, float]]  # by group: the most `Oddness` that is usual
+    limits: dict[str, tuple[float, float]]  # by group: the most `Novelty` that is usual
 
     @property
     def joins_tasks(self) -> bool:
@@ -125,7 +125,7 @@ class Model:
         notes: list[list[str]] = [[] for _ in values]
         spans = group_spans(self.columns)
         for group in self.inputs[inputs]:
-            distance, missing = oddness(values[:, spans[group]], scaled[:, spans[group]])
+            distance, missing = novelty(values[:, spans[group]], scaled[:, spans[group]])
             farthest, most_missing = self.limits[group]
             for row in np.flatnonzero(distance > farthest):
                 notes[row].append(

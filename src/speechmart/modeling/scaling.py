@@ -7,14 +7,16 @@ import numpy as np
 from speechmart.modeling.columns import Matrix
 
 NORMAL_IQR = 1.349
-BEND = 2.0  # robust standard deviations, past which values are drawn in logarithmically
+LINEAR_RANGE = 2.0  # robust standard deviations, past which values are drawn in logarithmically
 FARTHEST = 6.0  # standard deviations
 
 
-def _bent(values: Matrix, median: Matrix, spread: Matrix) -> Matrix:
+def _compress_tails(values: Matrix, median: Matrix, spread: Matrix) -> Matrix:
     with np.errstate(over="ignore"):
-        bent: Matrix = np.arcsinh(np.clip((values - median) / (spread * BEND), -1e30, 1e30))
-    return bent
+        compressed: Matrix = np.arcsinh(
+            np.clip((values - median) / (spread * LINEAR_RANGE), -1e30, 1e30)
+        )
+    return compressed
 
 
 @dataclass(frozen=True)
@@ -38,19 +40,19 @@ class Scaler:
         quartiles = high / NORMAL_IQR - low / NORMAL_IQR
         spread = np.where(quartiles > 0, quartiles, most / 4 - least / 4)
         spread[spread == 0] = 1
-        bent = _bent(values, median, spread)
-        gaps, count = np.isnan(bent), np.maximum(count, 1)
-        bent[gaps] = 0
-        mean = (bent.sum(axis=0, dtype=float) / count).astype(np.float32)
-        bent -= mean
-        bent[gaps] = 0
-        deviation = np.sqrt(np.square(bent, out=bent).sum(axis=0, dtype=float) / count)
+        compressed = _compress_tails(values, median, spread)
+        gaps, count = np.isnan(compressed), np.maximum(count, 1)
+        compressed[gaps] = 0
+        mean = (compressed.sum(axis=0, dtype=float) / count).astype(np.float32)
+        compressed -= mean
+        compressed[gaps] = 0
+        deviation = np.sqrt(np.square(compressed, out=compressed).sum(axis=0, dtype=float) / count)
         gain = np.divide(1, deviation, out=np.zeros(len(count)), where=deviation > 0)
         return cls(median, spread, mean, gain.astype(np.float32))
 
     def apply(self, values: Matrix) -> Matrix:
         """Standard scores. A gap gets the training mean, which is 0."""
-        scaled = _bent(values, self.median, self.spread)
+        scaled = _compress_tails(values, self.median, self.spread)
         scaled -= self.mean
         scaled *= self.gain
         scaled[np.isnan(scaled)] = 0

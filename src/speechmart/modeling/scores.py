@@ -12,7 +12,7 @@ from speechmart.session_means import SessionMeans
 
 RESAMPLES = 1000
 LEVELS = {"recording": ["recording_id"], "session": SESSION, "participant": ["participant_id"]}
-MOST_WEIGHTS = 2_000_000  # resamples × units at a time
+MAX_WEIGHTS = 2_000_000  # resamples × units at a time
 
 # By level and metric: the score, and then its value in each resample.
 Draws = dict[tuple[str, str], Floats]
@@ -65,7 +65,7 @@ def _pooled(recordings: pd.DataFrame, outputs: Floats, counts: Floats) -> Draws:
         units = SessionMeans(recordings, by=[*keys, "target"] if is_class else keys)
         means, who = units.of(outputs), units.rows["speaker"].to_numpy()
         actual = units.of(recordings[["target"]])[:, 0]
-        pieces = np.array_split(counts, 1 + len(counts) * len(who) // MOST_WEIGHTS)
+        pieces = np.array_split(counts, 1 + len(counts) * len(who) // MAX_WEIGHTS)
         with np.errstate(divide="ignore", invalid="ignore"):
             found = [measure(actual, means, piece[:, who]) for piece in pieces]
         for metric in found[0]:

@@ -7,7 +7,7 @@ from speechmart.modeling.columns import Floats, Matrix
 
 BINS = 31
 # Each tree of a wide table sees a random share of the features, but never fewer than this many.
-SHARE_PER_TREE, FEWEST_PER_TREE = 0.3, 1000
+SHARE_PER_TREE, MIN_PER_TREE = 0.3, 1000
 
 
 def boost(values: Matrix, target: Floats, trees: int, depth: int, seed: int) -> lightgbm.Booster:
@@ -19,7 +19,7 @@ def boost(values: Matrix, target: Floats, trees: int, depth: int, seed: int) -> 
         "min_data_in_leaf": int(np.clip(len(values) // 5, 1, 5)),
         "min_data_in_bin": 1,
         "max_bin": BINS,
-        "feature_fraction": float(np.clip(FEWEST_PER_TREE / values.shape[1], SHARE_PER_TREE, 1)),
+        "feature_fraction": float(np.clip(MIN_PER_TREE / values.shape[1], SHARE_PER_TREE, 1)),
         "enable_bundle": False,  # looks for sparse columns, slowly
         "force_col_wise": True,
         "deterministic": True,

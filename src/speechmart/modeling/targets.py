@@ -17,7 +17,7 @@ NEGATIVE_LABEL = re.compile(
 )
 
 
-def _spelled(name: str, known: list[str]) -> str | None:
+def _match_name(name: str, known: list[str]) -> str | None:
     return name if name in known else {k.casefold(): k for k in known}.get(name.strip().casefold())
 
 
@@ -27,11 +27,11 @@ def find_scores(
     """Each recording's score as the study gives it: a number, text or nothing."""
     measures = sorted(assessments["measure"].unique())
     traits = [str(column) for column in participants.columns if column != "participant_id"]
-    if measure := _spelled(target, measures):
+    if measure := _match_name(target, measures):
         given = assessments[assessments["measure"] == measure]
         given = given.assign(score=given["value"].astype(object).fillna(given["label"]))
         keys = SESSION
-    elif trait := _spelled(target, traits):
+    elif trait := _match_name(target, traits):
         given = participants.assign(score=participants[trait])
         if trait == "cohort":
             given = given[given["score"] != "all"]  # stands for a cohort that is not known
@@ -77,7 +77,7 @@ def order_classes(labels: list[str], positive: str | None) -> list[str]:
     ordered = sorted(labels, key=lambda label: (not NEGATIVE_LABEL.fullmatch(label), label))
     if positive is None:
         return ordered
-    named = _spelled(positive, ordered)
+    named = _match_name(positive, ordered)
     if named is None or len(ordered) != 2:
         raise InputError(
             f'`positive = "{positive}"` must name one of two classes, and the classes are: '

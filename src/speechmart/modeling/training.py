@@ -6,17 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from speechmart.modeling.calibration import half_width, platt
-from speechmart.modeling.candidates import GRIDS, NU, Grid, Trainer, coded
+from speechmart.modeling.candidates import GRIDS, NU, Grid, Trainer, target_columns
 from speechmart.modeling.columns import Floats, Indices
 from speechmart.modeling.dataset import Dataset
-from speechmart.modeling.folds import deal
+from speechmart.modeling.folds import assign_folds
 from speechmart.modeling.predictor import Predictor
 from speechmart.settings.models import ModelSettings
 
 INNER_FOLDS = 3
 # A kernel's time and memory grow with the square of its rows, and more speakers help where more
 # takes of the same speakers hardly do.
-MOST_TUNING_ROWS, MOST_FITTING_ROWS = 1000, 6000
+MAX_TUNING_ROWS, MAX_FITTING_ROWS = 1000, 6000
 
 
 class Trial(NamedTuple):
@@ -32,15 +32,15 @@ def _inner_scores(
     """Every variant's predictions for the rows while they were held out, by inputs."""
     grids = [grid for grid in GRIDS if settings.candidate in ("auto", "blend", grid.candidate)]
     grids = [grid for grid in grids if data.tasks.any() or not grid.by_task]
-    folds = deal(units, data.target[rows], bool(data.classes), INNER_FOLDS, settings.seed)
-    width = coded(data, rows).shape[1]
+    folds = assign_folds(units, data.target[rows], bool(data.classes), INNER_FOLDS, settings.seed)
+    width = target_columns(data, rows).shape[1]
     found = {
         (inputs, grid): np.zeros((len(rows), len(grid.strengths) * width))
         for inputs in data.inputs
         for grid in grids
     }
     for fold in np.unique(folds):
-        trainer = Trainer(data, rows[folds != fold], settings, MOST_TUNING_ROWS)
+        trainer = Trainer(data, rows[folds != fold], settings, MAX_TUNING_ROWS)
         tested = rows[folds == fold]
         held_out = trainer.scaler.apply(data.values[tested]), data.tasks[tested]
         for (inputs, grid), scores in found.items():
@@ -112,18 +112,18 @@ def train(
 ) -> tuple[Trainer, dict[str, Predictor]]:
     """A predictor for each choice of inputs, from the given rows alone."""
     units, is_class = data.speakers[rows] if by_speaker else rows, bool(data.classes)
-    targets = coded(data, rows)
+    targets = target_columns(data, rows)
     inner = _inner_scores(data, rows, units, settings)
-    trainer = Trainer(data, rows, settings, MOST_FITTING_ROWS)
+    trainer = Trainer(data, rows, settings, MAX_FITTING_ROWS)
     predictors = {}
     for inputs, groups in data.inputs.items():
         name, trial = _choose(inner[inputs], targets, units, is_class, settings.candidate)
-        slope, offset, reach = np.ones(1), np.zeros(1), None
+        slope, offset, margin = np.ones(1), np.zeros(1), None
         if is_class:
             lines = [platt(*pair) for pair in zip(trial.scores.T, targets.T, strict=True)]
             slope, offset = np.array(lines).T
         elif by_speaker:
-            reach = half_width((trial.scores - targets)[:, 0], units, settings.interval_pct)
+            margin = half_width((trial.scores - targets)[:, 0], units, settings.interval_pct)
         terms = []
         for variant, share in trial.variants.items():
             term = trainer.fit(groups, variant)
@@ -131,5 +131,5 @@ def train(
             terms.append(replace(term, weights=term.weights * share * slope, intercept=intercept))
         words = "; ".join(_in_words(variant, is_class) for variant in trial.variants)
         method = f"the mean of: {words}" if name == "blend" else words
-        predictors[inputs] = Predictor(terms, name, method, reach)
+        predictors[inputs] = Predictor(terms, name, method, margin)
     return trainer, predictors
