@@ -3,6 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
+import dagster as dg
 import duckdb
 import pandas as pd
 
@@ -38,6 +39,13 @@ left join (
     from retest_sessions where is_used
 ) using (participant_id, session_id, task)
 where status = 'ok' and recording_id in (select recording_id from recording_features)
+"""
+# Pairs of participants who may be one person, and so must share a fold.
+LINKS = """
+select distinct min(participant_id) over (partition by sha256, start_s), participant_id
+from recordings
+inner join (select recording_id, sha256 from recording_features) using (recording_id)
+where sha256 is not null
 """
 Tables = dict[str, pd.DataFrame]
 
@@ -96,14 +104,19 @@ def delete_unused(folder: Path, built: pd.DataFrame, published: Path) -> None:
     settings=lambda study: study.models,
     always_run=True,  # the stored models are its cache, and one may have been deleted
 )
-def severity_models(warehouse: Warehouse, settings: list[ModelSettings]) -> Tables:
+def severity_models(
+    context: dg.AssetExecutionContext, warehouse: Warehouse, settings: list[ModelSettings]
+) -> Tables:
     """Trains each of the study's models, scores it on unseen speakers and applies it."""
     folder, built = warehouse.layout.models, []
     if settings:
         queries = (RECORDINGS, "from participants", "from assessments", "from feature_catalog")
         recordings, participants, assessments, catalog = map(warehouse.query, queries)
-        sources = Sources(recordings, participants, assessments, catalog, warehouse.matrix)
-        built = [model_tables(folder, sources, model) for model in settings]
+        links = warehouse.query(LINKS)
+        sources = Sources(recordings, participants, assessments, catalog, warehouse.matrix, links)
+        for model in settings:
+            built.append(model_tables(folder, sources, model))
+            context.log.info(f"{model.name}: {built[-1]['models']['verdict'].item()}")
     tables = {}
     for name in TABLES:
         parts = [part[name] for part in built if len(part.get(name, []))]

@@ -25,6 +25,7 @@ class Speakers:
     recordings: pd.DataFrame  # with a `score`
     values: dict[str, np.ndarray]
     participants: pd.DataFrame
+    links: tuple = ()  # pairs of participants who may be one person
 
     def sources(self):
         positions = {name: n for n, name in enumerate(self.recordings.recording_id)}
@@ -42,6 +43,7 @@ class Speakers:
             scores[["participant_id", "session_id"]].assign(measure="y", value=value, label=label),
             catalog,
             lambda name, ids: (names[name], self.values[name][[positions[i] for i in ids]]),
+            pd.DataFrame(self.links),
         )
 
     def subset(self, rows):
@@ -58,7 +60,7 @@ class Speakers:
 
 
 def model_settings(**chosen):
-    return ModelSettings(**{"name": "m", "target": "y", "trees": 20} | chosen)
+    return ModelSettings(**{"name": "m", "target": "y", "trees": 10, "folds": 5} | chosen)
 
 
 def simulate(speakers=20, sessions=1, takes=4, widths=None, signal=("acoustic",), seed=0):

@@ -2,9 +2,9 @@ description: One row per model, inputs, protocol, level and metric, on held-out 
 group: models
 columns:
   model:
-  inputs: {type: VARCHAR, description: "`all`, or a subset such as `acoustic+lips`."}
+  inputs: {type: VARCHAR, description: "`all`, a subset such as `acoustic+lips`, or `voice` for all but the covariates."}
   protocol: {type: VARCHAR, description: "`speaker`: folds by participant. `paper`: three folds over recordings, not valid for new speakers."}
-  level: {type: VARCHAR, description: "`recording`; or `session` or `participant`, whose predictions are averaged first."}
+  level: {type: VARCHAR, description: "`recording`, each predicted by itself; or `session` or `participant`, for which `predictions.predicted` is averaged first."}
   metric: {type: VARCHAR, description: "`r2`, `rmse` or `mae` for a number; `auc` or `balanced_accuracy` for classes."}
   value: {type: DOUBLE, description: "Pooled out of fold; averaged over the folds under the `paper` protocol."}
   low: {type: DOUBLE, description: "The lower end of the 95% interval, from resampling participants."}

@@ -5,7 +5,7 @@ columns:
   target: {type: VARCHAR, description: The assessment or participant column that is predicted.}
   status: {type: VARCHAR, description: "`trained`, or `not_trained` with the reason in `verdict` and NULL elsewhere."}
   verdict: {type: VARCHAR, description: "How well the model does on new speakers, in plain sentences."}
-  beats_baselines: {type: BOOLEAN, description: Whether its paired 95% interval puts the model ahead of every baseline.}
+  beats_baselines: {type: BOOLEAN, description: "Whether its paired 95% interval puts the model ahead of every baseline, with all of its R² interval above 0."}
   kind: {type: VARCHAR, description: "`regression` or `classification`."}
   positive_label: {type: VARCHAR, description: "Of two classes, the one that `probability` refers to."}
   level: {type: VARCHAR, description: The level at which the verdict is reached.}
@@ -19,7 +19,7 @@ columns:
   n_features: {type: INTEGER, description: Features on offer before selection.}
   n_folds: {type: INTEGER, description: Speaker-wise folds.}
   candidate: {type: VARCHAR, description: "What the final model is: `linear`, `paper`, `weighted` or `blend`."}
-  method: {type: VARCHAR, description: "That candidate in words, with its tuned values."}
+  method: {type: VARCHAR, description: "That candidate in words, with any tuned values."}
   interval_pct: {type: DOUBLE, description: The coverage that prediction intervals aim for; NULL where there are none.}
   interval_note: {type: VARCHAR, description: "How wide the prediction intervals are, or why there are none."}
   file: {type: VARCHAR, description: "The stored model's name in warehouse/models."}

@@ -12,6 +12,9 @@ columns:
   high: {type: DOUBLE, description: The upper end of that interval.}
   predicted_label: {type: VARCHAR, description: The predicted class's name.}
   warning: {type: VARCHAR, description: "How the recording is unlike the training data, or why it has no prediction."}
+  predicted_from: {type: VARCHAR, description: "`session` where the prediction is made from all of the session's recordings, and shared by them; otherwise `recording`."}
+  predicted_alone: {type: DOUBLE, description: "`predicted` from this recording by itself. NULL under `join_tasks = true`."}
+  probability_alone: {type: DOUBLE, description: "`probability` from this recording by itself."}
 tests:
   key: [model, recording_id]
   references: {models: [model], recordings: [recording_id]}

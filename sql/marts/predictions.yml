@@ -2,7 +2,7 @@ description: One row per model, inputs, protocol and scored recording, predicted
 group: models
 columns:
   model:
-  inputs: {type: VARCHAR, description: "`all`, or a subset such as `acoustic+lips`."}
+  inputs: {type: VARCHAR, description: "`all`, a subset such as `acoustic+lips`, or `voice` for all but the covariates."}
   protocol: {type: VARCHAR, description: "`speaker`: folds by participant. `paper`: three folds over recordings, not valid for new speakers."}
   recording_id:
   participant_id:
@@ -15,6 +15,9 @@ columns:
   actual_label: {type: VARCHAR, description: The class's name.}
   predicted_label: {type: VARCHAR, description: The predicted class's name.}
   is_valid_for_new_speakers: {type: BOOLEAN, description: "False under the `paper` protocol, which tests on speakers that it trained on."}
+  predicted_from: {type: VARCHAR, description: "`session` where the prediction is made from all of the session's recordings, and shared by them; otherwise `recording`."}
+  predicted_alone: {type: DOUBLE, description: "`predicted` from this recording by itself. NULL under `join_tasks = true`."}
+  probability_alone: {type: DOUBLE, description: "`probability` from this recording by itself."}
 tests:
   key: [model, inputs, protocol, recording_id]
   references: {training_rows: [model, protocol, recording_id]}

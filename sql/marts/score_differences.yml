@@ -4,11 +4,11 @@ description: >-
 group: models
 columns:
   model:
-  inputs: {type: VARCHAR, description: "`all`, or a subset such as `acoustic+lips`."}
+  inputs: {type: VARCHAR, description: "`all`, a subset such as `acoustic+lips`, or `voice` for all but the covariates."}
   against: {type: VARCHAR, description: "Other inputs, or a baseline."}
   is_baseline: {type: BOOLEAN, description: Whether `against` is a baseline.}
   protocol: {type: VARCHAR, description: "`speaker`: folds by participant. `paper`: three folds over recordings, not valid for new speakers."}
-  level: {type: VARCHAR, description: "`recording`; or `session` or `participant`, whose predictions are averaged first."}
+  level: {type: VARCHAR, description: "`recording`, each predicted by itself; or `session` or `participant`, for which `predictions.predicted` is averaged first."}
   metric: {type: VARCHAR, description: "`r2`, `rmse` or `mae` for a number; `auc` or `balanced_accuracy` for classes."}
   difference: {type: DOUBLE, description: "The score of `inputs` minus that of `against`. Below 0 is better for `rmse` and `mae`."}
   low: {type: DOUBLE, description: "The lower end of the 95% interval, from resampling participants."}

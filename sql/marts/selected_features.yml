@@ -4,7 +4,7 @@ description: >-
 group: models
 columns:
   model:
-  inputs: {type: VARCHAR, description: "`all`, or a subset such as `acoustic+lips`."}
+  inputs: {type: VARCHAR, description: "`all`, a subset such as `acoustic+lips`, or `voice` for all but the covariates."}
   feature_set:
   feature:
   task: {type: VARCHAR, description: "The feature's task, where the model joins tasks side by side."}

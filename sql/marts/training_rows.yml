@@ -8,7 +8,7 @@ columns:
   session_id:
   target: {type: DOUBLE, description: "The score to predict, or the number of the class. Of two classes, the positive one is 1."}
   target_label: {type: VARCHAR, description: The class's name.}
-  fold: {type: INTEGER, description: "The fold, from 1, in which the recording was held out."}
+  fold: {type: INTEGER, description: "The fold, from 1, in which the recording was held out. Participants who may be one person share a speaker-wise fold."}
 tests:
   key: [model, protocol, recording_id]
   references: {models: [model], recordings: [recording_id]}

@@ -12,12 +12,15 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from model_data import simulate
 from speechmart import open_study
 from speechmart.assets import models
 from speechmart.cli.main import app
 from speechmart.demo.synthesis import wav_bytes
 from speechmart.expectations import checks
-from speechmart.modeling import store
+from speechmart.inventory.recording import ListedRecording
+from speechmart.modeling import new_files, store
+from speechmart.modeling.columns import row_numbers
 from speechmart.pipelines.run import run_study
 from studies import query, record, write_study
 
@@ -30,6 +33,7 @@ columns = { participant = "id", rate = "rate" }
 name = "rate"
 target = "rate"
 trees = 10
+folds = 3
 [[models]]
 name = "later"
 target = "alsfrs"
@@ -81,6 +85,19 @@ def test_predict_equals_the_stored_model_on_the_warehouse_row(study, tmp_path):
     np.testing.assert_allclose(found[numbers][2:], new[numbers], 1e-12)
     copy = shutil.copy(study / "audio/PA/1/vowel.wav", tmp_path / "anything.wav")
     assert rows(predict(study, copy)).predicted[0] == pytest.approx(found.predicted[0], 1e-12)
+
+
+def test_only_files_that_are_known_to_be_of_one_visit_are_scored_together():
+    model, _ = simulate(6, takes=2).run(candidate="linear", folds=2)
+
+    def sessions(keys, one_session=False):
+        recordings = [ListedRecording(who, "1", "phrase", "1", take, {}, "") for who, take in keys]
+        listed = new_files._listed(model, recordings, one_session)
+        return row_numbers(listed, join_tasks=True).tolist()
+
+    assert sessions(["a1", "a2", "b1"]) == [0, 0, 1]
+    assert sessions(["a1", "a1", "a2", "b1", "b2"]) == [0, 1, 2, 3, 3]  # a's paths told nothing
+    assert sessions(["a1", "a1", "b1"], one_session=True) == [0, 0, 0]
 
 
 def test_a_file_unlike_the_training_data_gets_a_warning(study, tmp_path):

@@ -36,7 +36,8 @@ def test_a_ragged_study(seed, tmp_path):
     settings = model_settings(
         trees=3,
         folds=int(random.choice([2, 3, 20])),
-        join_tasks=bool(random.integers(2)),
+        join_tasks=[None, None, True, False][random.integers(4)],
+        covariates=["age", "sex"][: random.choice([0, 0, 1, 2])],
         min_icc=0.1 if random.random() < 0.2 else None,
         protocols=random.choice(["speaker", "paper"]).item(),
     )

@@ -5,18 +5,20 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Ridge
 from sklearn.svm import NuSVR
 
 from model_data import model_settings, simulate
-from speechmart.modeling.candidates import Grid, Trainer
+from speechmart.modeling import selection
+from speechmart.modeling.candidates import UNTUNED, Grid, Trainer
 from speechmart.modeling.folds import assign_folds, subsample
 from speechmart.modeling.scaling import Scaler
 
 
 def trainer_for(widths, **chosen):
     data = simulate(15, widths=widths).dataset()
-    trainer = Trainer(data, np.arange(48), model_settings(**chosen), 1000)
+    trainer = Trainer.for_rows(data, np.arange(48), model_settings(**chosen))
     return trainer, data.target[:48], trainer.scaler.apply(data.values[48:])
 
 
@@ -27,6 +29,23 @@ def test_ridge_over_rows_or_columns_is_scikit_learns(width):
     for column, penalty in zip(found.T, (1, 0.01), strict=True):
         expected = Ridge(penalty * 48 * width).fit(trainer.scaled, target).predict(new)
         np.testing.assert_allclose(column, expected, rtol=1e-4)
+
+
+def test_the_default_is_ridge_on_the_mean_of_the_sets_kernels():
+    trainer, target, new = trainer_for({"acoustic": 200, "external": 3})
+    rows, sets = np.vstack([trainer.scaled, new]), (slice(200), slice(200, None))
+    kernels = [rows[:, span] @ trainer.scaled[:, span].T for span in sets]
+    kernel = np.mean([k / np.diag(k).mean() for k in kernels], axis=0)
+    ridge = KernelRidge(alpha=0.5, kernel="precomputed").fit(kernel[:48], target - target.mean())
+    found = trainer.fit(["acoustic", "external"], UNTUNED).apply(new, np.zeros(12, int))
+    np.testing.assert_allclose(found[:, 0], ridge.predict(kernel[48:]) + target.mean(), rtol=1e-4)
+
+
+def test_the_shortlist_keeps_straight_and_u_shaped_relations():
+    values = np.random.default_rng(0).standard_normal((300, 3000), np.float32)
+    target = values[:, [2900]] + np.square(values[:, [2950]])
+    kept = selection.shortlist(values, target, np.arange(1, 3000))
+    assert len(kept) == selection.SHORTLIST and {2900, 2950} <= set(kept)
 
 
 def test_the_papers_candidate_is_a_nu_svr_on_all_features_with_any_importance():
@@ -80,4 +99,4 @@ def test_min_icc_sees_the_mean_over_items_however_many_takes_each_has():
     speakers.recordings["item"] = np.where(is_first_item.ravel(), "a", "b")
     speakers.values["acoustic"] += 30 * is_first_item.reshape(-1, 1)
     data = speakers.dataset()
-    assert Trainer(data, np.arange(144), model_settings(min_icc=0.6), 1000).usable.all()
+    assert Trainer.for_rows(data, np.arange(144), model_settings(min_icc=0.6)).usable.all()

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from model_data import model_settings, score, simulate
-from speechmart.modeling import candidates, selection, training
+from speechmart.modeling import candidates, selection, training, validation
 from speechmart.modeling.unscored import predict_recordings
 from speechmart.problems import InputError
 
@@ -34,7 +34,7 @@ def test_that_bound_is_broken_once_selection_sees_all_the_data(noise, monkeypatc
     data = noise.dataset()
     everyone = selection.gains(data.values, data.target[:, None], 10, 3, 0)
     monkeypatch.setattr(candidates.Trainer, "gains", lambda self, groups: everyone)
-    _, tables = noise.run(trees=10)
+    _, tables = noise.run(trees=10, candidate="weighted")
     assert score(tables).value > 0.1
 
 
@@ -44,10 +44,11 @@ def test_held_out_scores_and_features_cannot_reach_their_folds_model():
     rows, probe = np.flatnonzero(data.speakers < 9), data.values[-3:].copy()
 
     def predictions():
-        trainer, predictors = training.train(data, rows, settings)
-        return predictors["all"].apply(
-            trainer.scaler.apply(probe), data.tasks[-3:], False
-        ), predictors["all"].half_width
+        fit = training.train(data, rows, settings)
+        predictor = fit.predictors["all"]
+        return predictor.apply(
+            fit.scaler.apply(probe), data.tasks[-3:], False
+        ), predictor.half_width
 
     before = predictions()
     data.values[data.speakers >= 9] = 1e6
@@ -67,7 +68,7 @@ def test_seven_inputs_share_recordings_and_find_the_planted_one(seven_way):
     paired = score(tables, table="score_differences", inputs="tongue", against="lips")
     gap = score(tables, inputs="tongue").value - score(tables, inputs="lips").value
     assert 0 < paired.low < paired.difference == pytest.approx(gap)
-    assert tables["models"].verdict.item().endswith("the mean and also age and sex alone.")
+    assert tables["models"].verdict.item().endswith("the mean and also age alone.")
     selected = tables["selected_features"]
     np.testing.assert_allclose(selected.groupby("inputs").weight_pct.sum(), 100)
     best = selected.query("inputs == 'all' and rank == 1").iloc[0]
@@ -82,7 +83,7 @@ def test_speaker_scores_are_pooled_and_the_papers_are_averaged_and_labelled(seve
     rows = rows.merge(tables["training_rows"][["protocol", "recording_id", "fold"]])
     paper, speaker = (part for _, part in rows.groupby("protocol"))
     assert speaker.groupby("participant_id").fold.nunique().max() == 1
-    assert score(tables).value == pytest.approx(r2_score(speaker.actual, speaker.predicted))
+    assert score(tables).value == pytest.approx(r2_score(speaker.actual, speaker.predicted_alone))
     means = speaker.groupby("participant_id")[["actual", "predicted"]].mean()
     by_participant = r2_score(means.actual, means.predicted)
     assert score(tables, level="participant").value == pytest.approx(by_participant)
@@ -93,6 +94,13 @@ def test_speaker_scores_are_pooled_and_the_papers_are_averaged_and_labelled(seve
     for table in tables.values():
         if "protocol" in table:
             assert (table.is_valid_for_new_speakers == (table.protocol == "speaker")).all()
+
+
+def test_every_estimate_is_inside_its_interval(seven_way):
+    _, tables = seven_way
+    for name in ("model_scores", "baseline_scores", "score_differences"):
+        table = tables[name].rename(columns={"difference": "value"})
+        assert table.value.between(table.low, table.high).all()
 
 
 def test_a_recording_is_predicted_from_the_inputs_that_it_has(seven_way):
@@ -110,24 +118,42 @@ def test_a_recording_is_predicted_from_the_inputs_that_it_has(seven_way):
 
 def coverage(seed, speakers):
     everyone = simulate(speakers + 400, takes=4, seed=seed)
-    model, _ = everyone.subset(slice(speakers * 4)).run(trees=10)
-    new = everyone.subset(slice(speakers * 4, None))
-    found = model.predict(new.values["acoustic"].astype(np.float32), new.recordings.task)
-    assert found.warning.notna().mean() < 0.05
-    actual = new.recordings.score.to_numpy()
-    return np.mean((found.low <= actual) & (actual <= found.high))
+    model, _ = everyone.subset(slice(speakers * 4)).run()
+    new, covered = everyone.recordings[speakers * 4 :], []
+    for given in (new, new[::4]):  # whole sessions, and one recording of each
+        found = predict_recordings(model, given, everyone.sources().read)
+        assert found.warning.notna().mean() < 0.05
+        covered.append(found.score.between(found.low, found.high).mean())
+    return covered
 
 
 def test_intervals_cover_new_speakers():
-    assert 0.85 <= np.mean([coverage(seed, 40) for seed in range(3)]) <= 0.96
+    for covered in np.mean([coverage(seed, 40) for seed in range(3)], axis=0):
+        assert 0.85 <= covered <= 0.96
 
 
 @pytest.mark.long
 @pytest.mark.parametrize("speakers", [20, 40, 100])
 def test_intervals_cover_new_speakers_of_many_studies(speakers):
-    found = [coverage(seed, speakers) for seed in range(20)]
-    print(f"{speakers} speakers: {np.mean(found):.3f}, {min(found):.3f} to {max(found):.3f}")
-    assert 0.85 <= np.mean(found) <= 0.96
+    for found in np.transpose([coverage(seed, speakers) for seed in range(20)]):
+        print(f"{speakers} speakers: {found.mean():.3f}, {found.min():.3f} to {found.max():.3f}")
+        assert 0.85 <= found.mean() <= 0.96
+
+
+@pytest.mark.parametrize("shape", [np.positive, np.square])
+def test_the_default_leaves_ridge_for_one_telling_feature_among_many(shape):
+    speakers = simulate(100, takes=1, widths={"acoustic": 400}, signal=())
+    noise = np.random.default_rng(1).normal(0, 0.2, 100)
+    speakers.recordings["score"] = shape(speakers.values["acoustic"][:, 7]) + noise
+    _, tables = speakers.run()
+    assert score(tables).value > 0.6 and "boosting selected" in tables["models"].method.item()
+
+
+def test_threads_change_nothing(monkeypatch):
+    speakers = simulate(10, takes=2)
+    _, alone = speakers.run()
+    monkeypatch.setattr(validation, "WORTH_THREADS", 0)
+    pd.testing.assert_frame_equal(speakers.run()[1]["predictions"], alone["predictions"])
 
 
 def test_too_few_participants_for_intervals_is_said():
@@ -172,7 +198,7 @@ def test_a_model_that_only_rediscovers_age_does_not_beat_it():
     speakers = simulate(30, takes=1)
     speakers.participants["age"] = speakers.recordings.score / 2
     _, tables = speakers.run(candidate="linear", trees=5)
-    assert tables["models"].verdict.item().endswith("It does not beat age and sex alone.")
+    assert tables["models"].verdict.item().endswith("It does not beat age alone.")
     assert tables["models"].candidate.item() == "linear"
 
 

@@ -1,12 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn import metrics
 
 from speechmart.modeling.calibration import half_width, platt
-from speechmart.modeling.scores import draw_scores, resamples
+from speechmart.modeling.scores import Outputs, draw_scores, resamples
 
 SPEAKER = np.repeat(np.arange(12), 3)
 COUNTS = resamples(12, 0)[:3]
@@ -15,11 +13,11 @@ COUNTS = resamples(12, 0)[:3]
 def drawn(target, outputs):
     keys = {"recording_id": range(36), "participant_id": SPEAKER, "session_id": 1}
     recordings = pd.DataFrame(keys | {"speaker": SPEAKER, "target": target})
-    recordings = recordings.assign(task="phrase", item="1")
-    return draw_scores(recordings, outputs, np.zeros(36, int), COUNTS)
+    recordings = recordings.assign(task="phrase", item="1", part=0)
+    return draw_scores(recordings, {"all": Outputs(outputs, outputs)}, COUNTS)["all"]
 
 
-@given(st.integers(0, 999))
+@pytest.mark.parametrize("seed", range(9))
 def test_each_resample_is_the_score_of_those_participants_repeated(seed):
     random = np.random.default_rng(seed)
     actual, predicted = random.normal(1e4, 1, (2, 36))

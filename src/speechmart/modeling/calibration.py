@@ -15,7 +15,10 @@ def platt(scores: Floats, is_member: Floats) -> tuple[float, float]:
     """The slope and offset that turn scores into log odds, as if both sides were equally common."""
     members = is_member > 0
     side = np.where(members, members.sum(), (~members).sum())
-    softened = np.where(members, side + 1, 1) / (side + 2)  # so that no fit is ever certain
+    # No fit is ever certain. Both sides share the doubt, or it would count against the smaller,
+    # which in a fold is the side of those who are held out.
+    doubt = 1 / (len(scores) / 2 + 2)
+    softened = np.where(members, 1 - doubt, doubt)
     unit = float(scores.std()) or 1.0
     design = np.column_stack([scores / unit, np.ones(len(scores))])
 

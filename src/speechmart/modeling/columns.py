@@ -1,6 +1,6 @@
 """How recordings' features are laid out as a model's rows and columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ Mask = NDArray[np.bool_]
 ReadFeatures = Callable[[str, Sequence[str]], tuple[list[str], Floats]]
 
 COMPARED_GROUPS = ("acoustic", "lips", "tongue")  # Wang et al. 2018
+COVARIATES = "covariates"  # the group of inputs that is not measured from a recording
 SESSION = ["participant_id", "session_id"]
 
 
@@ -63,32 +64,53 @@ def compared_groups(groups: Sequence[str]) -> list[str]:
 
 
 def input_choices(groups: Sequence[str]) -> dict[str, list[str]]:
-    """Each combination of the compared groups, smallest first. The fullest is `all`."""
+    """Each combination of the compared groups, smallest first. The fullest is `all`.
+
+    Only `all` has the covariates, and `voice` is all but them.
+    """
     compared = compared_groups(groups)
     choices = {
         "+".join(subset): list(subset)
         for size in range(1, len(compared))
         for subset in combinations(compared, size)
     }
+    voice = [group for group in groups if group != COVARIATES]
+    if 0 < len(voice) < len(groups):
+        choices["voice"] = voice
     return choices | {"all": list(groups)}
 
 
+def are_joined(columns: Sequence[Column]) -> bool:
+    """Whether a row is a session with its tasks side by side, and not one recording."""
+    return any(column.task is not None for column in columns)
+
+
 def row_numbers(recordings: pd.DataFrame, join_tasks: bool) -> Indices:
-    """Each recording's row: its own, or its session's."""
+    """Each recording's row, which is either its own or its session's."""
     if not join_tasks:
         return np.arange(len(recordings))
     return np.asarray(recordings.groupby(SESSION, sort=False).ngroup(), np.intp)
 
 
+def is_whole_session(recordings: pd.DataFrame, min_recordings: Mapping[str, int]) -> Mask:
+    """Whether each recording's session has several recordings, and enough of each task."""
+    rows = row_numbers(recordings, join_tasks=True)
+    is_whole = np.bincount(rows) > 1
+    for task, needed in min_recordings.items():
+        is_whole &= np.bincount(rows, recordings["task"] == task) >= needed
+    return is_whole[rows]
+
+
 def arrange(
     recordings: pd.DataFrame, rows: Indices, columns: Sequence[Column], read: ReadFeatures
 ) -> Matrix:
-    """The recordings' values under the given columns; NaN where they have none."""
+    """The recordings' features under the given columns, and NaN where they have none."""
     values = np.full((rows.max(initial=-1) + 1, len(columns)), np.nan, np.float32)
     wanted: dict[str, dict[str | None, dict[str, int]]] = {}
     for position, column in enumerate(columns):
-        by_task = wanted.setdefault(column.feature_set, {})
-        by_task.setdefault(column.task, {})[column.feature] = position
+        if column.group != COVARIATES:
+            by_task = wanted.setdefault(column.feature_set, {})
+            by_task.setdefault(column.task, {})[column.feature] = position
     for feature_set, by_task in wanted.items():
         names, exact = read(feature_set, recordings["recording_id"].tolist())
         with np.errstate(over="ignore"):
@@ -103,6 +125,6 @@ def arrange(
             else:
                 mine = (recordings["task"] == task).to_numpy()
                 sessions = SessionMeans(recordings.assign(row=rows)[mine])
-                means = sessions.of(found[np.ix_(mine, sources)])
-                values[np.ix_(sessions.rows["row"].to_numpy(), places)] = means
+                means = sessions.of(found[mine][:, sources])
+                values[sessions.rows[["row"]].to_numpy(), places] = means
     return values

@@ -1,13 +1,13 @@
 """Gathering one model's training data from the study's tables."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from speechmart.modeling import targets
+from speechmart.modeling import covariates, targets
 from speechmart.modeling.columns import (
     COMPARED_GROUPS,
     Column,
@@ -16,6 +16,7 @@ from speechmart.modeling.columns import (
     Mask,
     Matrix,
     ReadFeatures,
+    are_joined,
     arrange,
     compared_groups,
     group_spans,
@@ -24,8 +25,9 @@ from speechmart.modeling.columns import (
     offered_columns,
     row_numbers,
 )
+from speechmart.modeling.folds import speaker_ids
 from speechmart.modeling.leaks import find_leaks
-from speechmart.problems import InputError, Problem
+from speechmart.problems import InputError, Problem, first_few
 from speechmart.settings.models import ModelSettings
 
 MIN_PARTICIPANTS = 5  # leaves enough for inner folds within each training fold
@@ -36,7 +38,7 @@ MAX_VALUES = 500_000_000  # recordings × features; 13 times the study of Wang e
 
 @dataclass(frozen=True)
 class Sources:
-    """What the study holds."""
+    """The tables of a study that a model is trained from."""
 
     recordings: (
         pd.DataFrame
@@ -45,18 +47,21 @@ class Sources:
     assessments: pd.DataFrame  # participant_id, session_id, measure, value, label
     catalog: pd.DataFrame  # feature_set, feature, modality, articulator, description
     read: ReadFeatures
+    links: pd.DataFrame = field(default_factory=pd.DataFrame)  # pairs who may be one person
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """A model's training data. A row of `values` is a recording, or a session of joined tasks."""
+
     values: Matrix
     columns: list[Column]
-    recordings: pd.DataFrame  # as in Sources, and target, age, sex, and the row of `values`
+    recordings: pd.DataFrame  # as in Sources, with speaker_id, target, covariates and row
     classes: list[str]  # none for a number
 
     @cached_property
     def rows(self) -> pd.DataFrame:
-        return self.recordings.drop_duplicates("row").reset_index(drop=True)
+        return self.recordings.groupby("row", as_index=False).first()
 
     @cached_property
     def target(self) -> Floats:
@@ -64,7 +69,8 @@ class Dataset:
 
     @cached_property
     def speakers(self) -> Indices:
-        return pd.factorize(self.rows["participant_id"], sort=True)[0]
+        """Each row's speaker, from 0. Participants who may be one person are one speaker."""
+        return pd.factorize(self.rows["speaker_id"], sort=True)[0]
 
     @cached_property
     def task_names(self) -> list[str]:
@@ -73,8 +79,8 @@ class Dataset:
     @cached_property
     def tasks(self) -> Indices:
         """Each row's place in `task_names`; 0 where the tasks are joined."""
-        is_joined = self.columns[0].task is not None
-        return pd.Index(self.task_names).get_indexer(pd.Index(self.rows["task"])) * (not is_joined)
+        places = pd.Index(self.task_names).get_indexer(pd.Index(self.rows["task"]))
+        return places * (not are_joined(self.columns))
 
     @cached_property
     def spans(self) -> dict[str, slice]:
@@ -82,8 +88,8 @@ class Dataset:
 
     @cached_property
     def set_numbers(self) -> Indices:
-        """Alike for the columns of one group, feature set and task."""
-        sets = [(column.group, column.feature_set, column.task) for column in self.columns]
+        """A number that the columns of one group and feature set share."""
+        sets = [(column.group, column.feature_set) for column in self.columns]
         return pd.factorize(pd.Series(sets))[0]
 
     @cached_property
@@ -91,9 +97,8 @@ class Dataset:
         return input_choices(list(self.spans))
 
 
-def _first_few(names: Iterable[str]) -> str:
-    listed = list(dict.fromkeys(names))
-    return ", ".join(listed[:5]) + (f" and {len(listed) - 5} more" if len(listed) > 5 else "")
+def _listed(names: Iterable[str]) -> str:
+    return first_few(list(dict.fromkeys(names)), 5)
 
 
 def _limited(table: pd.DataFrame, column: str, wanted: list[str] | None) -> pd.DataFrame:
@@ -102,19 +107,24 @@ def _limited(table: pd.DataFrame, column: str, wanted: list[str] | None) -> pd.D
     known = table[column].str.casefold()
     for name in wanted:
         if not (known == name.casefold()).any():
-            have = _first_few(sorted(table[column].unique())) or "none"
+            have = _listed(sorted(table[column].unique())) or "none"
             kind = column.replace("_", " ")
             raise InputError(f"No usable recording has the {kind} `{name}`. The study has: {have}.")
     return table[known.isin([name.casefold() for name in wanted])]
 
 
 def scored_recordings(sources: Sources, settings: ModelSettings) -> pd.DataFrame:
-    """The recordings of the model's tasks, in a fixed order, with their `score` if any."""
+    """The recordings of the model's tasks, in a fixed order, with their `score` and covariates."""
     chosen = _limited(sources.recordings, "task", settings.tasks)
     chosen = chosen.sort_values("recording_id", ignore_index=True)
-    scores = targets.find_scores(settings.target, chosen, sources.participants, sources.assessments)
-    people = sources.participants.reindex(columns=["participant_id", "age", "sex"])
-    return chosen.assign(score=scores).merge(people, how="left")
+    traits = [trait for trait in ("age", "sex") if trait not in sources.participants]
+    people = sources.participants.reindex(columns=[*sources.participants, *traits])
+    wanted = {covariates.field(name): name for name in ["age", "sex", *settings.covariates]}
+    found = {
+        column: targets.find_scores(name, chosen, people, sources.assessments)
+        for column, name in ({"score": settings.target} | wanted).items()
+    }
+    return chosen.assign(**found, speaker_id=speaker_ids(chosen["participant_id"], sources.links))
 
 
 def _complete_rows(
@@ -143,17 +153,15 @@ def _classified(
     recordings: pd.DataFrame, settings: ModelSettings, problems: list[Problem]
 ) -> tuple["pd.Series[float]", list[str]]:
     labels = targets.as_labels(recordings["score"])
-    sizes = recordings.groupby(labels)["participant_id"].nunique()
+    sizes = recordings.groupby(labels)["speaker_id"].nunique()
     kept = [str(label) for label in sizes.index[sizes >= MIN_IN_A_CLASS]]
     if not 2 <= len(kept) <= MAX_CLASSES:
         raise InputError(
             f"Classifying needs 2 to {MAX_CLASSES} classes with at least {MIN_IN_A_CLASS} "
-            f"participants each, and has: {_first_few(f'{k} ({n})' for k, n in sizes.items())}."
+            f"participants each, and has: {_listed(f'{k} ({n})' for k, n in sizes.items())}."
         )
     if small := [str(label) for label in sizes.index if label not in kept]:
-        message = (
-            f"Left out classes of fewer than {MIN_IN_A_CLASS} participants: {_first_few(small)}."
-        )
+        message = f"Left out classes of fewer than {MIN_IN_A_CLASS} participants: {_listed(small)}."
         problems.append(Problem("warning", "rare_class", message))
     classes = targets.order_classes(kept, settings.positive)
     return labels.map({label: float(number) for number, label in enumerate(classes)}), classes
@@ -162,18 +170,21 @@ def _classified(
 def _with_targets(
     recordings: pd.DataFrame, settings: ModelSettings, problems: list[Problem]
 ) -> tuple[pd.DataFrame, list[str]]:
-    count = recordings["participant_id"].nunique()
+    count = recordings["speaker_id"].nunique()
     if count < MIN_PARTICIPANTS:
+        are_linked = count < recordings["participant_id"].nunique()
         raise InputError(
             f"It needs {MIN_PARTICIPANTS} participants with both features and "
             f"`{settings.target}`, and has {count}."
+            + " Those who share a code or a take count as one."
+            * are_linked
         )
     classes: list[str] = []
     if targets.is_classification(recordings["score"], settings):
         target, classes = _classified(recordings, settings, problems)
     else:
         target = targets.as_numbers(recordings["score"])
-        if words := _first_few(recordings["score"][target.isna()].astype(str)):
+        if words := _listed(recordings["score"][target.isna()].astype(str)):
             message = f"Left out recordings whose `{settings.target}` is not a number: {words}."
             problems.append(Problem("warning", "score_not_a_number", message))
         if target.nunique() < 2:
@@ -181,6 +192,25 @@ def _with_targets(
     if target.isna().any():
         return _with_targets(recordings[target.notna()], settings, problems)
     return recordings.assign(target=target).drop(columns="score"), classes
+
+
+def _with_covariates(
+    recordings: pd.DataFrame, settings: ModelSettings, problems: list[Problem]
+) -> pd.DataFrame:
+    """The recordings that have every covariate, so that both sides of the comparison do."""
+    for name in settings.covariates:
+        columns = covariates.covariate_columns(recordings, [name])
+        values = covariates.covariate_values(recordings, columns)
+        known = pd.Series(np.isfinite(values).any(axis=1), recordings.index)
+        if not known.any():
+            raise InputError(f"No scored recording has the covariate `{name}`.")
+        if len(columns) > MAX_CLASSES:
+            raise InputError(f"The covariate `{name}` is text with over {MAX_CLASSES} values.")
+        if who := _listed(recordings["participant_id"][~known]):
+            message = f"Left out {(~known).sum()} scored recordings with no `{name}`, of: {who}."
+            problems.append(Problem("warning", "missing_covariate", message))
+        recordings = recordings[known]
+    return recordings
 
 
 def gather(
@@ -196,9 +226,10 @@ def gather(
             f"{len(recordings):,} recordings × {len(catalog):,} features is past the limit of "
             f"{MAX_VALUES:,} values. Name fewer `tasks` or `feature_sets`."
         )
+    recordings = _with_covariates(recordings, settings, problems)
     tasks = recordings["task"].unique().tolist() if settings.join_tasks else []
     columns = offered_columns(catalog, tasks)
-    rows = row_numbers(recordings, settings.join_tasks)
+    rows = row_numbers(recordings, bool(settings.join_tasks))
     values = arrange(recordings, rows, columns, sources.read)
     recordings = recordings.assign(row=rows)
 
@@ -207,7 +238,7 @@ def gather(
     if len(lacking := recordings[~complete[rows]]):
         message = (
             f"Left out {len(lacking)} scored recordings that lack some or all of its inputs: "
-            f"{_first_few(lacking['recording_id'])}."
+            f"{_listed(lacking['recording_id'])}."
         )
         problems.append(Problem("warning", "incomplete_inputs", message))
     recordings, classes = _with_targets(recordings[complete[rows]], settings, problems)
@@ -218,7 +249,7 @@ def gather(
     target = recordings.drop_duplicates("row")["target"].to_numpy(float)
     leaks = find_leaks(values, columns, target, settings.target, bool(classes))
     if leaks.any():
-        names = _first_few(
+        names = _listed(
             f"{columns[c].feature_set}.{columns[c].feature}" for c in leaks.nonzero()[0]
         )
         message = f"Refused features that are `{settings.target}` under another name: {names}."
@@ -227,4 +258,8 @@ def gather(
     kept = [c for c in np.flatnonzero(varies & ~leaks) if columns[c].group not in rare]
     if not kept:
         raise InputError("No feature is left that varies between its recordings.")
-    return Dataset(values.take(kept, axis=1), [columns[c] for c in kept], recordings, classes)
+    values, columns = values.take(kept, axis=1), [columns[c] for c in kept]
+    if added := covariates.covariate_columns(recordings, settings.covariates):
+        known = covariates.covariate_values(recordings.drop_duplicates("row"), added)
+        values = np.hstack([values, known], dtype=np.float32)
+    return Dataset(values, columns + added, recordings, classes)

@@ -1,9 +1,23 @@
-"""Dealing rows into folds."""
+"""Assigning rows to cross-validation folds, so that no voice is on both sides of one."""
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from speechmart.modeling.columns import Floats, Indices
+
+
+def speaker_ids(participants: "pd.Series[str]", links: pd.DataFrame) -> "pd.Series[str]":
+    """One ID for all the participants who may be one person: the first of theirs.
+
+    Each row of `links` names two such participants. A chain of links makes one speaker too.
+    """
+    pairs = links.to_numpy(object).reshape(-1, 2)
+    names = pd.Index(sorted({*participants.unique(), *pairs.ravel()}))
+    ends = tuple(names.get_indexer(pd.Index(side)) for side in pairs.T)
+    graph = sparse.coo_array((np.ones(len(pairs)), ends), shape=(len(names), len(names)))
+    _, component = sparse.csgraph.connected_components(graph, directed=False)
+    return participants.map(pd.Series(names, names).groupby(component).transform("first"))
 
 
 def assign_folds(units: Indices, target: Floats, is_class: bool, count: int, seed: int) -> Indices:
@@ -18,6 +32,8 @@ def assign_folds(units: Indices, target: Floats, is_class: bool, count: int, see
 
 def subsample(rows: Indices, speakers: Indices, limit: int, seed: int) -> Indices:
     """At most `limit` of the rows, taken from each speaker in turn."""
+    if len(rows) <= limit:
+        return rows
     shuffled = np.random.default_rng(seed).permutation(rows)
     turn = pd.Series(shuffled).groupby(speakers[shuffled]).cumcount().to_numpy()
     return np.sort(shuffled[np.argsort(turn, kind="stable")[:limit]])

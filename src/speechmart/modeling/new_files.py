@@ -1,7 +1,7 @@
 """Scoring files from outside the warehouse, through a run's own decoding and extraction."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,8 @@ from speechmart.features.plan import PROVENANCE, make_plan
 from speechmart.features.registry import set_names
 from speechmart.inventory.new_file import describe_file
 from speechmart.inventory.recording import ListedRecording
-from speechmart.modeling.columns import Floats
+from speechmart.modeling.columns import SESSION, Floats
+from speechmart.modeling.covariates import covariate_names, field
 from speechmart.modeling.predictor import Model
 from speechmart.modeling.unscored import predict_recordings
 from speechmart.problems import InputError
@@ -49,8 +50,47 @@ def _described(study: Study, model: Model, file: Path, task: str | None) -> list
         return describe_file(study, file, model.tasks[0])
 
 
+def _listed(model: Model, recordings: Sequence[ListedRecording], one_session: bool) -> pd.DataFrame:
+    """The recordings' keys. New files may share theirs, so positions stand in for their IDs."""
+    listed = pd.DataFrame(
+        [(r.participant_id, r.session_id, r.task, r.item, r.take) for r in recordings],
+        columns=[*SESSION, "task", "item", "take"],
+    )
+    positions = listed.index.astype(str).to_series(index=listed.index)
+    if one_session:
+        listed[SESSION] = listed[SESSION].iloc[0].tolist()
+    elif not model.joins_tasks:
+        # Where two files have all the same keys, their paths did not say whose they are.
+        has_twin = listed.duplicated(keep=False)
+        is_unclear = has_twin.groupby([listed[key] for key in SESSION]).transform("any")
+        listed["session_id"] = listed["session_id"].mask(is_unclear, "/" + positions)
+    return listed.assign(recording_id=positions)
+
+
+def _with_covariates(
+    model: Model, listed: pd.DataFrame, given: Mapping[str, str], participants: pd.DataFrame
+) -> pd.DataFrame:
+    """Add the model's covariates: those given, or else the study's own for a known participant."""
+    wanted = covariate_names(model.columns)
+    if unknown := [name for name in given if field(name) not in map(field, wanted)]:
+        have = ", ".join(wanted) or "none"
+        raise InputError(f"The model has no covariate `{unknown[0]}`. It has: {have}.")
+    people = participants.set_index("participant_id").rename(columns=field)
+    known = people.reindex(columns=list(map(field, wanted))).astype(object)
+    listed = listed.join(known, on="participant_id")
+    return listed.assign(**{field(name): value for name, value in given.items()})
+
+
 def predict_files(
-    study: Study, model: Model, files: Sequence[Path], task: str | None, recipes: pd.DataFrame
+    study: Study,
+    model: Model,
+    files: Sequence[Path],
+    recipes: pd.DataFrame,
+    participants: pd.DataFrame,
+    *,
+    task: str | None = None,
+    one_session: bool = False,
+    covariates: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     """A row for each recording. `recipes` has the release's PROVENANCE by set and task."""
     sets = sorted({column.feature_set for column in model.columns} & set(set_names()))
@@ -62,6 +102,8 @@ def predict_files(
     recordings: list[ListedRecording] = []
     for file in files:  # those that pair with each other are one recording
         recordings += [r for r in _described(study, model, file, task) if r not in recordings]
+    listed = _listed(model, recordings, one_session)
+    listed = _with_covariates(model, listed, covariates or {}, participants)
     extracted: list[Extracted] = []
     for recording in recordings:
         require_same_method(study, recording, sets, recipes)
@@ -77,14 +119,6 @@ def predict_files(
         )
         return list(table.columns), table.to_numpy(np.float64)
 
-    # New files may share their keys, so their positions stand in for their IDs.
-    listed = pd.DataFrame(
-        [
-            (str(position), r.participant_id, r.session_id, r.task, r.item)
-            for position, r in enumerate(recordings)
-        ],
-        columns=["recording_id", "participant_id", "session_id", "task", "item"],
-    )
     predictions = predict_recordings(model, listed, read)
     warnings = []
     for own, found in zip(predictions["warning"].fillna(""), extracted, strict=True):

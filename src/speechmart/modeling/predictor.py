@@ -1,7 +1,7 @@
 """A trained model as plain arrays, and how it is applied. It needs NumPy and no learner."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from speechmart.modeling.columns import (
+    COVARIATES,
     Column,
     Floats,
     Indices,
+    Mask,
     Matrix,
+    are_joined,
     compared_groups,
     group_spans,
     groups_present,
@@ -51,7 +54,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Predictor:
-    """For one choice of inputs. Its terms add up to the score, or to each class's log odds."""
+    """The fit to one choice of inputs. Its terms add up to a score, or to classes' log odds."""
 
     terms: list[Term]
     candidate: str
@@ -73,20 +76,34 @@ class Predictor:
 def prediction_columns(
     outputs: Floats, classes: list[str], half_width: Floats | float | None
 ) -> pd.DataFrame:
-    """What `Predictor.apply` gave, as the published columns."""
+    """Turn the outputs of `Predictor.apply` into the published columns."""
     if classes:
         predicted = outputs.argmax(axis=1)
         probability = outputs[:, 1] if len(classes) == 2 else outputs.max(axis=1)
-        told = {"probability": probability, "predicted_label": np.array(classes)[predicted]}
+        described = {"probability": probability, "predicted_label": np.array(classes)[predicted]}
     else:
         predicted = outputs[:, 0]
-        told = {"probability": np.nan, "predicted_label": None}
+        described = {"probability": np.nan, "predicted_label": None}
     margin = np.nan if half_width is None else half_width
     ends = {"low": predicted - margin, "high": predicted + margin}
-    return pd.DataFrame({"predicted": predicted.astype(float)} | ends | told)
+    return pd.DataFrame({"predicted": predicted.astype(float)} | ends | described)
+
+
+def with_source(
+    predictions: pd.DataFrame, is_joined: Mask, alone: pd.DataFrame | None
+) -> pd.DataFrame:
+    """Add what each prediction was made from, and what its recording gives by itself."""
+    source = pd.Series(np.where(is_joined, "session", "recording"), predictions.index)
+    return predictions.assign(
+        predicted_from=source.where(predictions["predicted"].notna()),
+        predicted_alone=np.nan if alone is None else alone["predicted"],
+        probability_alone=np.nan if alone is None else alone["probability"],
+    )
 
 
 class Novelty(NamedTuple):
+    """How unlike the training data some rows are."""
+
     distance: Floats  # the root mean square of a row's standard scores
     missing: Floats  # the share of features with no value
 
@@ -99,6 +116,8 @@ def novelty(values: Matrix, scaled: Matrix) -> Novelty:
 
 @dataclass(frozen=True)
 class Model:
+    """A predictor for each choice of inputs, over rows that are recordings or joined sessions."""
+
     columns: list[Column]
     classes: list[str]
     tasks: list[str]
@@ -106,19 +125,22 @@ class Model:
     inputs: dict[str, list[str]]  # their groups, smallest first
     predictors: dict[str, Predictor]  # by inputs
     limits: dict[str, tuple[float, float]]  # by group: the most `Novelty` that is usual
+    # The default model has a second for sessions with at least these recordings of each task.
+    session_model: "Model | None" = None
+    min_recordings: dict[str, int] = field(default_factory=dict)
 
     @property
     def joins_tasks(self) -> bool:
-        return self.columns[0].task is not None
+        return are_joined(self.columns)
 
     def _richest_inputs(self, values: Matrix) -> "pd.Series[str]":
         present = groups_present(values, self.columns)
-        compared = compared_groups(list(present))
+        needed = [*compared_groups(list(present)), COVARIATES]
         chosen = pd.Series(None, index=range(len(values)), dtype=object)
         for name, groups in self.inputs.items():
-            has_some = np.any([present[group] for group in groups], axis=0)
-            has_compared = np.all([present[g] for g in groups if g in compared], axis=0)
-            chosen[has_some & has_compared] = name
+            has_some = np.any([present[g] for g in groups if g != COVARIATES], axis=0)
+            has_needed = np.all([present[g] for g in groups if g in needed], axis=0)
+            chosen[has_some & has_needed] = name
         return chosen
 
     def _warnings(self, values: Matrix, scaled: Matrix, inputs: str) -> NDArray[np.object_]:
@@ -134,8 +156,8 @@ class Model:
                 )
             for row in np.flatnonzero(missing > most_missing):
                 notes[row].append(f"{missing[row]:.0%} of its {group} features have no value")
-        told = [f"Unlike the training data: {'; '.join(n)}." if n else None for n in notes]
-        return np.array(told, object)
+        described = [f"Unlike the training data: {'; '.join(n)}." if n else None for n in notes]
+        return np.array(described, object)
 
     def predict(self, values: Matrix, tasks: Sequence[str]) -> pd.DataFrame:
         """A row for each row of `values` and its task, from the richest inputs that it has."""

@@ -69,6 +69,8 @@ def _model(fields: dict[str, Any]) -> Model:
     }
     columns, scaler = [Column(*c) for c in fields["columns"]], Scaler(**fields["scaler"])
     fields.update(columns=columns, scaler=scaler, predictors=predictors)
+    if fields.get("session_model"):
+        fields["session_model"] = _model(fields["session_model"])
     return Model(**fields)
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from speechmart.modeling.calibration import participants_needed
-from speechmart.modeling.columns import SESSION
+from speechmart.modeling.columns import COVARIATES, SESSION
 from speechmart.modeling.dataset import Dataset
-from speechmart.modeling.predictor import Predictor
+from speechmart.modeling.predictor import Model
 from speechmart.settings.models import ModelSettings
 
 
@@ -14,63 +14,120 @@ def _number(value: float) -> str:
     return np.format_float_positional(value, precision=3, fractional=False, trim="-")
 
 
-def _standing(differences: pd.DataFrame, is_class: bool) -> tuple[bool, str]:
-    """Whether the model beats every baseline, and a sentence that says so."""
-    names = {"mean": "chance" if is_class else "guessing the mean", "age_sex": "age and sex alone"}
-    lead = differences.set_index("against")[["difference", "low", "high"]] * (1 if is_class else -1)
-    is_ahead, is_clear = lead["difference"] > 0, (lead > 0).all(axis=1)
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _baseline_names(
+    data: Dataset, settings: ModelSettings, baselines: pd.DataFrame
+) -> dict[str, str]:
+    """Each baseline in words that claim no more than it had."""
+    names = {}
+    for name, count in baselines.groupby("baseline", sort=False)["n_participants"].first().items():
+        traits = settings.covariates if name == COVARIATES else str(name).split("_")
+        names[str(name)] = f"{_listed(traits)} alone"
+        if count < data.recordings["participant_id"].nunique():
+            names[str(name)] += f" (known for {count} participants)"
+    return names | {"mean": "chance" if data.classes else "guessing the mean"}
+
+
+def _standing(leads: pd.DataFrame, names: dict[str, str]) -> tuple[bool, str]:
+    """Whether the model beats every baseline, and sentences that say so.
+
+    `leads` has the model's lead over each baseline, with the ends of its interval.
+    """
+    is_ahead, is_clear = leads["difference"] > 0, (leads > 0).all(axis=1)
+    is_covariates = pd.Series(leads.index == COVARIATES, leads.index)
 
     def listed(which: "pd.Series[bool]", word: str) -> str:
-        return f" {word} ".join(names[name] for name in lead.index[which])
+        return f" {word} ".join(names[name] for name in leads.index[which & ~is_covariates])
 
-    if is_clear.all():
-        return True, f"It beats {listed(is_clear, 'and also')}."
     parts = []
-    if not is_ahead.all():
-        parts.append(f"It does not beat {listed(~is_ahead, 'or')}.")
+    if (is_clear | is_covariates).all():
+        parts.append(f"It beats {listed(is_clear, 'and also')}.")
+    if behind := listed(~is_ahead, "or"):
+        parts.append(f"It does not beat {behind}.")
     if close := listed(is_ahead & ~is_clear, "or"):
         parts.append(f"It does not clearly beat {close}: its lead could be luck.")
-    return False, " ".join(parts)
+    if is_covariates.any():
+        adds = "does not clearly add" if is_ahead[COVARIATES] else "adds nothing"
+        known = names[COVARIATES].replace(" alone", "")
+        parts.append(f"The voice {'adds' if is_clear[COVARIATES] else adds} to {known}.")
+    return bool(is_clear.all()), " ".join(parts)
 
 
-def _interval_note(
-    data: Dataset, settings: ModelSettings, tables: dict[str, pd.DataFrame], reach: float | None
-) -> str:
+def _leads(differences: pd.DataFrame, r2: pd.DataFrame) -> pd.DataFrame:
+    """The model's lead over each baseline, such that above 0 is better."""
+    leads = differences[differences["is_baseline"]].set_index("against")
+    leads = leads[["difference", "low", "high"]]
+    if r2.empty:
+        return leads
+    # Holding speakers out moves the training mean away from them, so that a model with no skill
+    # can beat it. It must also beat their own mean, which is to have an R² above 0.
+    leads = -leads[["difference", "high", "low"]].set_axis(leads.columns, axis="columns")
+    leads.loc["mean"] = np.minimum(leads.loc["mean"], r2[["value", "low", "high"]].to_numpy()[0])
+    return leads
+
+
+def _interval_note(model: Model, settings: ModelSettings, held_out: pd.DataFrame) -> str:
     wanted = f"{settings.interval_pct:g}% prediction intervals"
-    if data.classes:
+    margin = model.predictors["all"].half_width
+    if model.classes:
         return "Classes get a probability in place of a prediction interval."
-    if reach is None:
+    if margin is None:
         needed = participants_needed(settings.interval_pct)
         return f"Too few participants for {wanted}, which need at least {needed}."
-    note = f"{wanted} for a new speaker reach ±{_number(reach)}."
-    held_out = tables["predictions"].query("inputs == 'all' and protocol == 'speaker'")
+    width = f"±{_number(margin)}"
+    if model.session_model and (joined := model.session_model.predictors["all"].half_width):
+        width = f"±{_number(joined)} from a session, and {width} from one recording"
+    note = f"{wanted} for a new speaker reach {width}."
     if held_out["low"].isna().any():
         return f"{note} Some training folds have too few participants for intervals of their own."
     covered = held_out["actual"].between(held_out["low"], held_out["high"]).mean()
     return f"{note} The folds' own intervals covered {covered:.0%} of held-out recordings."
 
 
-def summarise(
-    data: Dataset, settings: ModelSettings, final: Predictor, tables: dict[str, pd.DataFrame]
-) -> pd.DataFrame:
-    is_class = bool(data.classes)
-    level = "participant" if is_class else "session" if settings.join_tasks else "recording"
-    metric = "auc" if is_class else "rmse"
-    headline = f"inputs == 'all' and protocol == 'speaker' and level == '{level}'"
-    scores = tables["model_scores"].query(headline).set_index("metric").to_dict("index")
-    differences = tables["score_differences"].query(f"{headline} and metric == '{metric}'")
-    beats, standing = _standing(differences[differences["is_baseline"]], is_class)
-    value, low, high = (scores[metric][name] for name in ("value", "low", "high"))
+def _result(scores: pd.DataFrame, level: str, is_class: bool) -> str:
+    """The scores at one level, as a clause."""
+    found = scores[scores["level"] == level].set_index("metric").to_dict("index")
     if is_class:
-        result = (
-            f"AUC by {level} is {value:.2f} (95% interval {low:.2f} to {high:.2f}), and balanced "
-            f"accuracy {scores['balanced_accuracy']['value']:.2f}"
+        auc, accuracy = found["auc"], found["balanced_accuracy"]["value"]
+        return (
+            f"AUC by {level} is {auc['value']:.2f} (95% interval {auc['low']:.2f} to "
+            f"{auc['high']:.2f}), and balanced accuracy {accuracy:.2f}"
         )
-    else:
-        result = (
-            f"RMSE by {level} is {_number(value)} (95% interval {_number(low)} to "
-            f"{_number(high)}), and R² {scores['r2']['value']:.2f}"
-        )
+    value, low, high = (_number(found["rmse"][name]) for name in ("value", "low", "high"))
+    return (
+        f"RMSE by {level} is {value} (95% interval {low} to {high}), "
+        f"and R² {found['r2']['value']:.2f}"
+    )
+
+
+def summarise(
+    data: Dataset, settings: ModelSettings, model: Model, tables: dict[str, pd.DataFrame]
+) -> pd.DataFrame:
+    """The model's row of `models`, from its other tables."""
+
+    def headline(name: str) -> pd.DataFrame:
+        table = tables[name]
+        return table[(table["protocol"] == "speaker") & (table.get("inputs", "all") == "all")]
+
+    is_class, main = bool(data.classes), model.session_model or model
+    level = "participant" if is_class else "session" if main.joins_tasks else "recording"
+    metric, fit_metric, fit_label = ("auc", "auc", "AUC") if is_class else ("rmse", "r2", "R²")
+    scores, differences = headline("model_scores"), headline("score_differences")
+    by_key = scores.set_index(["level", "metric"]).to_dict("index")
+    leads = _leads(
+        differences[(differences["level"] == level) & (differences["metric"] == metric)],
+        scores[(scores["level"] == level) & (scores["metric"] == "r2")],
+    )
+    beats, standing = _standing(leads, _baseline_names(data, settings, headline("baseline_scores")))
+    result, final = _result(scores, level, is_class), main.predictors["all"]
+    method = final.method
+    if model.session_model:
+        alone = by_key["recording", fit_metric]["value"]
+        result += f". From one recording alone, {fit_label} is {alone:.2f}"
+        method = f"for a session, {method}; for one recording, {model.predictors['all'].method}"
     row = {
         "verdict": f"On speakers that it has not heard, its {result}. {standing}",
         "beats_baselines": beats,
@@ -78,17 +135,15 @@ def summarise(
         "positive_label": data.classes[1] if len(data.classes) == 2 else None,
         "level": level,
         "metric": metric,
-        "value": value,
-        "low": low,
-        "high": high,
+        **{name: by_key[level, metric][name] for name in ("value", "low", "high")},
         "n_participants": data.recordings["participant_id"].nunique(),
         "n_sessions": len(data.recordings.drop_duplicates(SESSION)),
         "n_recordings": len(data.recordings),
-        "n_features": len(data.columns),
-        "n_folds": tables["training_rows"].query("protocol == 'speaker'")["fold"].max(),
+        "n_features": sum(column.group != COVARIATES for column in data.columns),
+        "n_folds": headline("training_rows")["fold"].max(),
         "candidate": final.candidate,
-        "method": final.method,
+        "method": method,
         "interval_pct": np.nan if final.half_width is None else settings.interval_pct,
-        "interval_note": _interval_note(data, settings, tables, final.half_width),
+        "interval_note": _interval_note(model, settings, headline("predictions")),
     }
     return pd.DataFrame([row])

@@ -28,8 +28,14 @@ PARTS = {
         where inputs = 'all' and protocol = 'speaker'
         order by is_baseline, len(string_split(against, '+')) desc, against""",
     "points": f"""
-        select model, protocol, recording_id, actual, predicted, probability, actual_label
-        from predictions where inputs = 'all'
+        select *, count(*) over (partition by model, protocol) as n_points
+        from (
+            select distinct
+                model, protocol, actual, predicted, probability, actual_label, predicted_from,
+                case when predicted_from = 'session' then participant_id || '/' || session_id
+                    else recording_id end as recording_id
+            from predictions where inputs = 'all'
+        )
         qualify row_number() over (partition by model, protocol order by md5(recording_id))
             <= {MOST_POINTS}
         order by recording_id, protocol""",
@@ -53,8 +59,9 @@ from models order by model
 def _name(name: str, is_baseline: bool, is_class: bool) -> str:
     if is_baseline:
         mean = "chance" if is_class else "the mean"
-        return f"Baseline: {({'mean': mean, 'age_sex': 'age and sex'}).get(name, name)}"
-    return "All inputs" if name == "all" else name.replace("+", " + ").capitalize()
+        return f"Baseline: {mean if name == 'mean' else name.replace('_', ' and ')}"
+    special = {"all": "All inputs", "voice": "Voice, without covariates"}
+    return special.get(name, name.replace("+", " + ").capitalize())
 
 
 def models(release: DuckDBPyConnection) -> list[Row]:
@@ -67,6 +74,9 @@ def models(release: DuckDBPyConnection) -> list[Row]:
             row["label"] = _name(row["name"], row["is_baseline"], is_class)
         for row in model["differences"]:
             row["label"] = _name(row["against"], row["is_baseline"], is_class)
+        counts = [point.pop("n_points") for point in model["points"]]
+        model["has_more_points"] = max(counts, default=0) > MOST_POINTS
+        model["pools_sessions"] = "session" in {p.pop("predicted_from") for p in model["points"]}
         metrics = {row["metric"] for row in model["scores"]}
         model["metrics"] = {name: label for name, label in LABELS.items() if name in metrics}
         model["protocols"] = sorted({row["protocol"] for row in model["scores"]}, reverse=True)

@@ -1,8 +1,8 @@
 """[[models]]: what to predict, and from what."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from speechmart.settings.base import Section
 
@@ -20,10 +20,11 @@ class ModelSettings(Section):
     positive: str | None = None  # of two classes, the one whose probability is given
     tasks: Names | None = None
     feature_sets: Names | None = None
-    join_tasks: bool = False  # one row a session, with its tasks side by side
+    covariates: Annotated[list[str], OneOrMany] = Field([])  # does the voice add to these?
+    join_tasks: bool | None = None  # one row a session, or a recording; None: a model of each
     min_icc: float | None = Field(None, ge=0, lt=1)
     protocols: Annotated[list[Protocol], OneOrMany] = Field(["speaker"])
-    folds: int = Field(5, ge=2, le=100)
+    folds: int = Field(10, ge=2, le=100)
     seed: int = Field(0, ge=0, lt=2**31)
     candidate: Literal["auto", "blend"] | Candidate = "auto"
     trees: int = Field(100, ge=1, le=10_000)
@@ -36,3 +37,9 @@ class ModelSettings(Section):
     def _always_by_speaker(cls, protocols: list[Protocol]) -> list[Protocol]:
         """The paper's scores never stand alone."""
         return ["speaker", "paper"] if "paper" in protocols else ["speaker"]
+
+    @model_validator(mode="after")
+    def _target_is_no_covariate(self) -> Self:
+        if self.target.strip().casefold() in (name.strip().casefold() for name in self.covariates):
+            raise ValueError(f"`{self.target}` is the target, so it cannot be a covariate too")
+        return self
