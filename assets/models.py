@@ -46,6 +46,9 @@ select distinct min(participant_id) over (partition by sha256, start_s), partici
 from recordings
 inner join (select recording_id, sha256 from recording_features) using (recording_id)
 where sha256 is not null
+union
+select min(participant_id) over (partition by shared_code), participant_id
+from participants where shared_code is not null
 """
 Tables = dict[str, pd.DataFrame]
 
