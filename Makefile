@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-long benchmark lint types
+.PHONY: install demo test test-newest test-long benchmark lint types
 
 install: .venv/installed
 
@@ -20,6 +20,13 @@ demo: install
 
 test: install .venv/duckdb-1.4
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# A user's install has no constraints, so the readers and feature sets are also tested on the wheel
+# with the newest libraries that it allows, and without PyTorch.
+test-newest:
+	rm -rf build/newest build/lib && $(PYTHON) -m venv build/newest
+	build/newest/bin/pip install --quiet . hypothesis nltk pytest pytest-xdist soundfile
+	WITHOUT_TORCH=1 build/newest/bin/pytest -n 2 --dist loadfile tests/readers tests/features
 
 test-long: install
 	$(BIN)/pytest -m long

@@ -13,7 +13,8 @@ from speechmart.settings.study import Study
 from transcript_files import by_name
 
 needs_torch = pytest.mark.skipif(
-    not find_spec("torch") and not os.environ.get("CI"), reason="needs speechmart[transcribe]"
+    not find_spec("torch") and ("WITHOUT_TORCH" in os.environ or not os.environ.get("CI")),
+    reason="needs speechmart[transcribe]",
 )
 SPOKEN = "The boy is taking a cookie. His mother is washing the dishes."
 
