@@ -83,7 +83,7 @@ def release_assets(graph: Graph) -> list[dg.AssetsDefinition]:
         stored = [layout.batches / file for file in warehouse.store.files()]
         stored += [layout.models / file for file in warehouse.query("from models").file.dropna()]
         record_published(layout, graph.setup, stored)
-        if len(warehouse.query("from problems where code in ? limit 1", [PASSING_FAULTS])):
+        if len(warehouse.query("from problem_cases where code in ? limit 1", [PASSING_FAULTS])):
             write_text(layout.unpublished, "faults")
         return dg.MaterializeResult(metadata={"path": layout.published})
 

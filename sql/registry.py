@@ -199,7 +199,7 @@ def _gather_problems(tables: dict[str, Table]) -> Table:
     )
     selects = (f"select {', '.join(problems.columns)} from {name}" for name in parts)
     return Table(
-        "problems",
+        problems.name,
         problems.about,
         problems.columns,
         "\nunion\n".join(selects),

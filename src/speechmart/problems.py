@@ -6,6 +6,12 @@ from typing import Literal, NamedTuple
 # error: something was left out. warning: it was used, but look. info: nothing to fix.
 Severity = Literal["error", "warning", "info"]
 WORST_FIRST = "list_position(['error', 'warning', 'info'], severity), code"  # a SQL ordering
+# Counts the errors beyond those that left a recording out, so that nothing is counted twice.
+OTHER_ERRORS = """
+select count(*) from problems
+anti join (from recordings where status = 'excluded') using (path)
+where severity = 'error'
+"""
 
 
 class Problem(NamedTuple):

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING
 
 from speechmart.cli.arguments import HERE, StudyArgument
 from speechmart.cli.output import print_rows, say
-from speechmart.problems import WORST_FIRST
+from speechmart.problems import OTHER_ERRORS, WORST_FIRST
 
 if TYPE_CHECKING:
     from speechmart.api import PublishedStudy
@@ -26,13 +26,13 @@ MISSING = """
 
 def summarise(published: "PublishedStudy", with_hint: bool = True) -> None:
     """What is in, and how much was left out."""
-    people, sessions, used, excluded, errors, warnings, features = published.connection.execute("""
+    people, sessions, used, excluded, errors, warnings, features = published.connection.execute(f"""
         select
             (select count(*) from participants),
             (select count(*) from sessions),
             (select count(*) from recordings where status = 'ok'),
             (select count(*) from recordings where status = 'excluded'),
-            (select count(*) from problems where severity = 'error'),
+            ({OTHER_ERRORS}),
             (select count(*) from problems where severity = 'warning'),
             (select count(*) from feature_catalog)
     """).fetchall()[0]
@@ -41,7 +41,7 @@ def summarise(published: "PublishedStudy", with_hint: bool = True) -> None:
         f"{excluded:,} left out. Features: {features:,}."
     )
     where = " `speechmart status` lists them." if with_hint and errors + warnings + excluded else ""
-    say(f"Problems: {errors:,} that left something out, {warnings:,} to look at.{where}")
+    say(f"Other files, rows or models left out: {errors:,}. Warnings: {warnings:,}.{where}")
     failed = """
         select table_name, check_name, failure from check_results
         where failure is not null and check_name != 'nothing_left_out'  -- counted above

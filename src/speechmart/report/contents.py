@@ -2,6 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
+from speechmart.problems import OTHER_ERRORS
 from speechmart.report.queries import Row, grouped, rows
 
 MOST_LABELS = 8  # a text score with more values than this is a note, not a class
@@ -27,7 +28,7 @@ select
     (select count(*) from used) as n_recordings,
     (select count(*) from recordings where status <> 'ok') as n_excluded,
     (select count(*) from feature_catalog) as n_features,
-    (select count(*) from problems where severity = 'error') as n_errors,
+    ({OTHER_ERRORS}) as n_errors,
     (select count(*) from problems where severity = 'warning') as n_warnings,
     (select count(*) from unmatched_assessments) as n_unmatched,
     (select list(distinct modality) from feature_catalog) as modalities,
