@@ -81,7 +81,7 @@ def test_a_source_with_no_files_stops_the_run(tmp_path, paths, cause):
 
 
 def test_two_files_with_one_identity_are_both_named_and_neither_is_used(tmp_path):
-    paths = ["audio/008/1/a_1.wav", "audio/008/1/a_01.wav", "audio/008/1/a_2.wav"]
+    paths = ["audio/008/1/a_01.wav", "audio/008/1/a_1.wav", "audio/008/1/a_2.wav"]
     found = inventory_of(tmp_path, AUDIO, paths)
     assert ids(found) == ["008/1/a/1/2"]
     assert [problem.path for problem in found.problems] == paths[:2]

@@ -2,6 +2,8 @@
 
 import pytest
 
+from speechmart.cli.forget import forget
+from speechmart.problems import InputError
 from study_folders import ids, inventory_of, messages, rows
 
 AUDIO = '[[recordings]]\npath = "{participant}/{session}.wav"\n'
@@ -40,6 +42,14 @@ def test_the_study_says_that_they_are_two(tmp_path):
     assert "cell A4 could be 001 or pilot" in messages(found, "ambiguous_participant")[0]
     found = inventory_of(tmp_path, settings, forgotten=["1"])
     assert people(found, "age") == [("002", 70), ("pilot", 40)]
+
+
+@pytest.mark.parametrize("paths", [["x/01.wav", "x/001.wav"], ["Oslo/01.wav", "Lyon/01.wav"]])
+def test_forget_refuses_a_code_that_may_be_two_people(tmp_path, paths):
+    inventory_of(tmp_path, '[[recordings]]\npath = "{site}/{participant}.wav"', paths)
+    with pytest.raises(InputError, match=r"01 could be .*01 or .*01"):
+        forget("01", tmp_path, yes=True)
+    assert not list(tmp_path.rglob("forgotten.txt"))
 
 
 def test_two_folders_of_audio_must_spell_alike(tmp_path):

@@ -109,6 +109,15 @@ def test_each_form_s_own_date_places_its_scores_among_dated_recordings(tmp_path)
     assert speech["session_id"].isna().all()
 
 
+def test_events_with_long_names_are_neither_lost_nor_confused(tmp_path):
+    sessions = ["Follow-up clinic visit 3", "Follow-up clinic visit 6", "Screening and consent"]
+    events = [*sessions[:2], "screening_and_cons_arm_1"]
+    data = "record_id,redcap_event_name,saliva\n"
+    data += "".join(f"1,{event},{n}\n" for n, event in enumerate(events))
+    found = project(tmp_path, "{participant}/{session}", [f"1/{s}" for s in sessions], data)
+    assert list(found.scores["session_id"]) == sessions
+
+
 def test_a_code_that_is_an_identifier_shows_only_where_the_files_show_it(tmp_path):
     dictionary = DICTIONARY.replace("Record ID,,,,,", "Record ID,,,,,y")
     data = DATA.replace("\n2,", "\nSECRET2,")

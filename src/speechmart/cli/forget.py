@@ -23,8 +23,13 @@ def forget(
 
     layout, wanted = Layout(study), canonical_id(participant)
     with layout.ui_lock(), layout.lock(wait=False):
-        sources = take_inventory(load_study(layout.study), wanted.__eq__).forgotten_paths
-        known = forgotten_ids(layout)
+        settings, known = load_study(layout.study), forgotten_ids(layout)
+        if meant := take_inventory(settings, known.__contains__).unclear_codes.get(wanted):
+            raise InputError(
+                f"{participant} could be {' or '.join(meant)}. Give the full ID or, if these are "
+                "only spellings, first say under [ids] in study.toml whether they are one person."
+            )
+        sources = take_inventory(settings, wanted.__eq__).forgotten_paths
         if layout.published.exists():
             with PublishedStudy(study) as published:
                 people = published.connection.execute("from participants").fetchall()

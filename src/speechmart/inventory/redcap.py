@@ -15,7 +15,7 @@ from speechmart.keys import canonical_id, fold_case
 from speechmart.problems import Problem
 from speechmart.readers.redcap.dictionary import EXPECTED_HEADERS, read_dictionary
 from speechmart.readers.redcap.export import Export
-from speechmart.readers.redcap.headers import EVENT, INSTANCE, INSTRUMENT, SITE, read_event
+from speechmart.readers.redcap.headers import EVENT, INSTANCE, INSTRUMENT, SITE, read_event, shorten
 from speechmart.settings.patterns import tidy_path
 from speechmart.settings.sources import (
     AssessmentsSource,
@@ -178,14 +178,17 @@ class _Project:
     def _name_events(self) -> list[str]:
         """Each row's event, spelt as the recordings spell it if they do."""
         labels = sorted({label for found in self.sessions_of.values() for label in found})
-        spelt = {plain(read_event(canonical_id(label)).name): label for label in labels}
-        spelt |= {
-            plain(read_event(event).name): label for event, label in self.source.events.items()
-        }
+        filed = {read_event(canonical_id(label)).name: label for label in labels}
+        filed |= {read_event(event).name: label for event, label in self.source.events.items()}
+        spelt = {plain(short): filed[name] for name, short in shorten(filed).items()}
+        spelt |= {plain(name): label for name, label in filed.items()}
+        texts = self.export.text(EVENT)
+        events = {text: read_event(text) for text in set(texts)}
+        short = shorten({event.name for event in events.values()})
         names = []
-        for row, text in enumerate(self.export.text(EVENT)):
-            event = read_event(text)
-            name = event.name
+        for row, text in enumerate(texts):
+            event = events[text]
+            name = event.name if plain(event.name) in spelt else short[event.name]
             if text and self.instances[row] and not self.repeats_form[row]:  # The event repeats.
                 name = f"{name}_{self.instances[row]}"
             in_full = f"{name}_arm_{event.arm or 1}"

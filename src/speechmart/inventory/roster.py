@@ -19,7 +19,7 @@ class Roster:
         self.forgotten = cache(forgotten)
         self.forgotten_paths: set[str] = set()
         self.shared_codes: dict[str, str] = {}  # by ID, for people who share a code with others
-        self.unclear_codes: dict[str, list[str]] = {}  # the spellings of those that may be two
+        self.unclear_codes: dict[str, list[str]] = {}  # whom a code alone could mean
         self._spelling: dict[Entry, str] = {}  # each entry's code, before any group is added to it
 
     def is_forgotten(self, participant: str) -> bool:
@@ -47,6 +47,8 @@ class Roster:
             for listings in _sources([*recorded, *sheets]):
                 self._drop_unclear(listings, problems)
         self._unify_spellings(recorded, everything)
+        for person, code in sorted(self.shared_codes.items()):
+            self.unclear_codes.setdefault(code, []).append(person)
         return problems
 
     def _apply_aliases(

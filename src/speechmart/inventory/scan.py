@@ -47,7 +47,7 @@ class Inventory:
     feature_tables: list[FeatureTable]
     problems: list[Problem]
     forgotten_paths: list[str]  # the files of forgotten participants, and sheets that name them
-    unclear_codes: dict[str, list[str]]  # the spellings of each code that may be two people
+    unclear_codes: dict[str, list[str]]  # the IDs or spellings of a code that may be two people
 
 
 def take_inventory(study: Study, forgotten: Callable[[str], bool] = lambda _: False) -> Inventory:

@@ -1,8 +1,8 @@
 """Which field each column of an export holds, and which event each row belongs to."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from speechmart.readers.redcap.dictionary import Field, without_markup
@@ -20,7 +20,7 @@ _LONGEST_EVENT_NAME = 18  # REDCap cuts an event's label here to make its unique
 
 
 class Event(NamedTuple):
-    name: str  # its unique name, without the arm
+    name: str  # in lower case with underscores, and without the arm
     arm: str | None
     arm_name: str | None
 
@@ -32,7 +32,14 @@ def read_event(text: str) -> Event:
     labelled = re.fullmatch(r"(.*?)\s*\(Arm (\d+)(?::\s*(.*))?\)", text)
     label, arm, arm_name = labelled.groups() if labelled else (text, None, None)
     name = "_".join(re.sub(r"[^\w ]", "", label.lower()).split())
-    return Event(name[:_LONGEST_EVENT_NAME].rstrip("_") or label, arm, arm_name)
+    return Event(name or label, arm, arm_name)
+
+
+def shorten(names: Collection[str]) -> dict[str, str]:
+    """Each event's name as REDCap cuts it, unless that would confuse it with another."""
+    short = {name: name[:_LONGEST_EVENT_NAME].rstrip("_") for name in names}
+    counts = Counter(short.values())
+    return {name: cut if counts[cut] == 1 else name for name, cut in short.items()}
 
 
 def name_columns(header: Sequence[str], fields: Sequence[Field]) -> tuple[list[str], bool]:
