@@ -46,12 +46,12 @@ def wide(release: Connection, level: Level, feature_sets: Sequence[str] | None) 
     parts = (_of_set(release, name, recordings) for name in sets)
     if level == "recording":
         return pd.concat([recordings, *parts], axis=1)
-    from speechmart.repeatability.averaging import Averager
+    from speechmart.session_means import SessionMeans
 
     # Several times quicker than pivoting `session_features`, which groups every value by text.
-    averager = Averager(recordings, _TAKE[:-1], kept=len(_SESSION))
-    means = (pd.DataFrame(averager.means(p.to_numpy()), columns=p.columns) for p in parts)
-    return pd.concat([averager.rows[_SESSION].reset_index(drop=True), *means], axis=1)
+    sessions = SessionMeans(recordings, _SESSION)
+    means = (pd.DataFrame(sessions.of(p), columns=p.columns) for p in parts)
+    return pd.concat([sessions.rows[_SESSION].reset_index(drop=True), *means], axis=1)
 
 
 def _of_set(release: Connection, name: str, recordings: pd.DataFrame) -> pd.DataFrame:

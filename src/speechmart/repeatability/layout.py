@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from speechmart.problems import InputError
 from speechmart.repeatability.stacks import Flags, Floats, Integers
@@ -23,27 +22,6 @@ def codes_of(*keys: ArrayLike) -> Integers:
         levels, level = np.unique(np.asarray(key), return_inverse=True)
         codes = np.unique(codes * len(levels) + level, return_inverse=True)[1]
     return codes
-
-
-def first_rows(groups: Integers) -> Integers:
-    return np.unique(groups, return_index=True)[1]
-
-
-def sum_by(groups: Integers, values: Floats | Flags, weights: Floats | None = None) -> Floats:
-    """A row of sums for each group code."""
-    weights = np.ones(len(groups)) if weights is None else weights
-    shape = (groups.max(initial=-1) + 1, len(groups))
-    members = sparse.csc_array((weights, groups, np.arange(len(groups) + 1)), shape)
-    return np.asarray(members @ values)
-
-
-def mean_by(groups: Integers, values: Floats) -> Floats:
-    """A row of means for each group code, skipping NaN as SQL's avg skips NULL."""
-    first = first_rows(groups)
-    if len(first) == len(groups):
-        return values[first]
-    present = ~np.isnan(values)
-    return divide(sum_by(groups, np.where(present, values, 0)), sum_by(groups, present))
 
 
 def divide(top: ArrayLike, bottom: ArrayLike) -> Floats:

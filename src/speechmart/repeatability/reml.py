@@ -6,17 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from speechmart.repeatability.crossed import Crossed, Design
-from speechmart.repeatability.layout import (
-    Layout,
-    codes_of,
-    divide,
-    first_rows,
-    mean_by,
-    standardise,
-    sum_by,
-)
+from speechmart.repeatability.layout import Layout, codes_of, divide, standardise
 from speechmart.repeatability.newton import Optimum, minimise
 from speechmart.repeatability.stacks import Flags, Floats, Integers, diagonal, invert, product
+from speechmart.session_means import first_rows, mean_by, sum_by
 
 MIN_RETESTED = 2  # participants with two sessions or more
 MIN_RETESTS = 3  # sessions beyond each participant's first

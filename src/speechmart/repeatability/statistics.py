@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from speechmart.repeatability.intervals import GOOD, IccPivot, grades, sem_interval, t_critical
-from speechmart.repeatability.layout import divide, sum_by
+from speechmart.repeatability.layout import divide
 from speechmart.repeatability.reml import Components, fit
 from speechmart.repeatability.stacks import Floats, Integers, dot
 from speechmart.repeatability.trend import trend
+from speechmart.session_means import sum_by
 
 Columns = dict[str, NDArray[Any]]
 

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from speechmart.problems import InputError, Problem
-from speechmart.repeatability.averaging import Averager
 from speechmart.repeatability.intervals import q_values
 from speechmart.repeatability.layout import codes_of, divide
 from speechmart.repeatability.reml import Components
 from speechmart.repeatability.retests import SESSION, choose_retests
 from speechmart.repeatability.stacks import Floats
 from speechmart.repeatability.statistics import Columns, describe
-from speechmart.repeatability.takes import take_components
+from speechmart.repeatability.takes import scatter_of, take_components
 from speechmart.repeatability.trials import final_sessions, plan
+from speechmart.session_means import SessionMeans
 from speechmart.settings.repeatability import RepeatabilitySettings, Trial
 
 # Each feature set that some recordings have: its name, its features and a row for each recording.
@@ -111,20 +111,20 @@ class _Sample:
 
     def __init__(self, recordings: pd.DataFrame) -> None:
         self.rows = recordings.index.to_numpy()
-        keys = ["participant_id", "occasion_level", "session_id", "task", "item"]
-        self.averager = Averager(recordings, keys, kept=2)
-        sessions = self.averager.rows
+        self.means = SessionMeans(recordings, ["participant_id", "occasion_level"])
+        self.has_takes = recordings.duplicated([*SESSION, "task", "item"]).any()
+        sessions = self.means.rows
         self.participants = codes_of(sessions.participant_id.to_numpy())
         self.occasions = codes_of(sessions.occasion_level.to_numpy())
         self.order = sessions.occasion.to_numpy(float)
 
     def describe(self, values: Floats) -> tuple[Columns, Floats, Components]:
-        means = self.averager.means(values[self.rows])
+        means = self.means.of(values[self.rows])
         columns, fit = describe(means, self.participants, self.occasions, self.order)
         return columns, means, fit
 
     def takes(self, values: Floats, means: Floats, fit: Components) -> Columns:
-        scatter = self.averager.scatter(values[self.rows])
+        scatter = scatter_of(self.means, values[self.rows])
         parts = take_components(means, scatter, self.participants, self.occasions, fit)
         columns = {f"take_var_{n}": part for n, part in zip(TAKE_PARTS, parts, strict=True)}
         return columns | {"n_takes": divide(fit.n_sessions, np.nansum(scatter.noise, axis=0))}
@@ -137,13 +137,12 @@ class _FollowUp:
         start, end = recordings[recordings.is_baseline], recordings[is_final]
         both = list(set(start.participant_id) & set(end.participant_id))
         self.ends = [rows[rows.participant_id.isin(both)] for rows in (start, end)]
-        self.averagers = [Averager(rows, [*SESSION, "task", "item"], kept=2) for rows in self.ends]
-        self.people = codes_of(self.averagers[0].rows.participant_id.to_numpy())
+        self.means = [SessionMeans(rows, SESSION) for rows in self.ends]
+        self.people = codes_of(self.means[0].rows.participant_id.to_numpy())
 
     def plan(self, trial: Trial, estimates: Columns, values: Floats) -> Columns:
         baseline, final = (
-            averager.means(values[rows.index])
-            for averager, rows in zip(self.averagers, self.ends, strict=True)
+            means.of(values[rows.index]) for means, rows in zip(self.means, self.ends, strict=True)
         )
         return plan(trial, estimates, baseline, self.people, final)
 
@@ -189,7 +188,7 @@ class _Stratum:
     def _block(self, values: Floats) -> Iterator[tuple[tuple[str, str], Columns]]:
         columns, means, fit = self.everyone.describe(values)
         yield ("repeatability", ""), columns
-        if self.everyone.averager.has_takes:
+        if self.everyone.has_takes:
             yield ("take_components", ""), self.everyone.takes(values, means, fit)
         for level, sample in self.levels.items():
             yield ("repeatability_within", level), sample.describe(values)[0]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from speechmart.repeatability.crossed import contrast_basis, pick, solve_henderson
-from speechmart.repeatability.layout import Layout, standardise
+from speechmart.repeatability.layout import Layout, divide, standardise
 from speechmart.repeatability.newton import Surface, minimise
 from speechmart.repeatability.reml import ROUNDING, Components
 from speechmart.repeatability.stacks import (
@@ -22,6 +22,7 @@ from speechmart.repeatability.stacks import (
     product,
     transpose,
 )
+from speechmart.session_means import SessionMeans, mean_by, sum_by
 
 TOLERANCE = 2e-5
 SCATTER_FLOOR = 1e-8  # of the total variance: keeps the ratios finite when takes are identical
@@ -33,6 +34,22 @@ class Scatter(NamedTuple):
     noise: Floats  # sessions × features: a session mean's share of one take's variance
     squares: Floats  # of takes around their means
     df: Floats
+
+
+def scatter_of(sessions: SessionMeans, values: Floats) -> Scatter:
+    """Takes are compared within an item. One take of a session is one pass through all its
+    items, so that advice on takes means the same whatever their number."""
+    items, *later_steps = sessions.steps
+    counts = sum_by(items, ~np.isnan(values))
+    deviations = np.nan_to_num(values - mean_by(items, values)[items], copy=False)
+    noise, single = divide(1, counts), divide(counts, counts)
+    for groups in later_steps:
+        if len(groups) > groups.max() + 1:
+            members = sum_by(groups, ~np.isnan(noise))
+            noise, single = (divide(mean_by(groups, v), members) for v in (noise, single))
+    one_pass = np.fmin.reduce(single)
+    df = (counts - 1).clip(0).sum(axis=0)
+    return Scatter(noise / one_pass, dot(deviations, deviations) * one_pass, df)
 
 
 @dataclass(frozen=True)

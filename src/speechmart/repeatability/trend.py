@@ -3,8 +3,9 @@
 import numpy as np
 
 from speechmart.repeatability.intervals import t_critical
-from speechmart.repeatability.layout import divide, standardise, sum_by
+from speechmart.repeatability.layout import divide, standardise
 from speechmart.repeatability.stacks import Floats, Integers, dot
+from speechmart.session_means import sum_by
 
 
 def trend(values: Floats, participants: Integers, order: Floats) -> Floats:

@@ -6,9 +6,10 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from speechmart.repeatability.intervals import t_critical
-from speechmart.repeatability.layout import divide, mean_by, sum_by
+from speechmart.repeatability.layout import divide
 from speechmart.repeatability.stacks import Floats, Integers
 from speechmart.repeatability.statistics import Columns
+from speechmart.session_means import mean_by, sum_by
 from speechmart.settings.repeatability import Trial
 
 NEAR = 0.25  # a follow-up counts if it is within this share of the trial's duration
