@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 KEYS = ("participant", "session", "date", "day", "task", "item", "take", "cohort", "device")
@@ -31,6 +31,13 @@ def natural_order(label: str) -> tuple[tuple[str | int, ...], str]:
     """A sort key that puts 2 before 10."""
     parts = re.split(r"([0-9]{1,100})", label.casefold())
     return tuple(int(part) if n % 2 else part for n, part in enumerate(parts)), label
+
+
+def number_sessions(labels: Sequence[str], days: Mapping[str, float]) -> dict[str, int]:
+    """Number one participant's sessions from 1, by day. Sessions of one day stay in the order of
+    `labels`, and undated ones keep their places among the dated."""
+    in_time = iter(sorted((label for label in labels if label in days), key=days.__getitem__))
+    return {next(in_time) if label in days else label: n for n, label in enumerate(labels, 1)}
 
 
 def spellings(texts: Iterable[str]) -> dict[str, str]:

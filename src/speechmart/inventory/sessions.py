@@ -12,7 +12,7 @@ import pandas as pd
 
 from speechmart.inventory.listing import Entry, Listing
 from speechmart.inventory.values import Claim, disagreement, distinct
-from speechmart.keys import DEFAULTS, canonical_id, natural_order, spellings
+from speechmart.keys import DEFAULTS, canonical_id, natural_order, number_sessions, spellings
 from speechmart.problems import Problem
 
 SessionKey = tuple[str, str]  # participant and label
@@ -96,12 +96,9 @@ class Calendar:
         dates = {label: s.date for label, s in sessions.items() if s.date}
         if len(dates) > len(days):
             days = {label: (date - min(dates.values())).days for label, date in dates.items()}
-        # Undated sessions keep their natural places among the dated ones.
-        in_time = iter(sorted(days, key=days.__getitem__))
-        ordered = [next(in_time) if label in days else label for label in labels]
         return [
             (person, label, dates.get(label), days.get(label), occasion)
-            for occasion, label in enumerate(ordered, 1)
+            for label, occasion in number_sessions(labels, days).items()
         ]
 
 

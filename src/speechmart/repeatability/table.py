@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from speechmart.keys import DEFAULTS, natural_order
+from speechmart.keys import DEFAULTS, natural_order, number_sessions
 from speechmart.problems import InputError
 from speechmart.repeatability.reml import as_matrix
 from speechmart.repeatability.stacks import Floats
@@ -121,8 +121,11 @@ def _in_time(
     levels = list(occasions.unique())
     levels.sort(key=lambda level: level if is_numeric(occasions) else natural_order(str(level)))
     number = occasions.map({level: n for n, level in enumerate(levels, 1)}).astype(int)
-    own = (timed.day.fillna(0) * (len(levels) + 1) + number).groupby(session[0]).rank("dense")
+    own = number.copy()
+    for _, rows in timed.iloc[number.argsort()].groupby("participant_id"):
+        known = rows.dropna(subset="day").set_index("session_id").day.to_dict()
+        own[rows.index] = rows.session_id.map(number_sessions(rows.session_id.unique(), known))
     # Visit 3 is the third for everyone, even after a missed one; a date's place says nothing.
     is_visit = len(levels) <= 2 * own.max() and (days is not None or dates.isna().all())
-    is_in_order = own.equals(number.groupby(session[0]).rank("dense"))
+    is_in_order = own.eq(number.groupby(session[0]).rank("dense")).all()
     return timed.assign(occasion=(number if is_visit and is_in_order else own).astype(int))
