@@ -11,7 +11,22 @@ from speechmart.warehouse.connection import Connection, connect, identifier, lit
 
 
 def table_of(analysis: Analysis, name: str) -> pd.DataFrame:
-    """One published table of the repeatability group, such as `changes` or `design_advice`."""
+    """One of a study's repeatability tables, worked out for a plain table.
+
+    Parameters
+    ----------
+    analysis
+        The result of `speechmart.repeatability.analyse`.
+    name
+        A table of the repeatability group in docs/tables.md, such as `changes` or `design_advice`.
+
+    Examples
+    --------
+    >>> from speechmart.repeatability import analyse
+    >>> frame = pd.DataFrame({"who": list("AABBCC"), "pitch": [110, 114, 205, 199, 150, 158]})
+    >>> table_of(analyse(frame, "who"), "design_advice").advice.tolist()
+    ['reached']
+    """
     tables = load_tables()
     offered = [
         n for n, t in tables.items() if t.about.group == "repeatability" and not t.about.internal

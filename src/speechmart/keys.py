@@ -1,9 +1,10 @@
 """The keys that identify a recording, and how they are compared."""
 
+import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
 KEYS = ("participant", "session", "date", "day", "task", "item", "take", "cohort", "device")
@@ -33,11 +34,12 @@ def natural_order(label: str) -> tuple[tuple[str | int, ...], str]:
     return tuple(int(part) if n % 2 else part for n, part in enumerate(parts)), label
 
 
-def number_sessions(labels: Sequence[str], days: Mapping[str, float]) -> dict[str, int]:
-    """Number one participant's sessions from 1, by day. Sessions of one day stay in the order of
-    `labels`, and undated ones keep their places among the dated."""
-    in_time = iter(sorted((label for label in labels if label in days), key=days.__getitem__))
-    return {next(in_time) if label in days else label: n for n, label in enumerate(labels, 1)}
+def number_sessions(days: Mapping[str, float | None]) -> dict[str, int]:
+    """Number one participant's sessions from 1, given each one's day. Sessions of one day stay in
+    the order given, and those whose day is None or NaN keep their places among the dated."""
+    dated = {label: day for label, day in days.items() if day is not None and not math.isnan(day)}
+    in_time = iter(sorted(dated, key=dated.__getitem__))
+    return {next(in_time) if label in dated else label: n for n, label in enumerate(days, 1)}
 
 
 def spellings(texts: Iterable[str]) -> dict[str, str]:

@@ -1,3 +1,4 @@
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -8,7 +9,10 @@ from speechmart.cli.output import TABLE_ROWS, Format, print_rows, printable, wri
 from speechmart.problems import InputError
 
 # What fits a terminal. CSV has every column.
-BRIEF = "cohort task level feature n_sessions icc icc_low icc_high grade sem wscv status"
+BRIEF = (
+    "cohort task level feature n_sessions icc icc_low icc_high grade_range icc_without_influential "
+    "sem wscv retest_kind status"
+)
 
 
 def _option(panel: str, metavar: str, help: str) -> Any:
@@ -30,7 +34,10 @@ def _trial(help: str) -> Any:
 def repeatability(
     table: Annotated[Path, typer.Argument(help="CSV, TSV or xlsx: one row a recording.")],
     participant: Annotated[str, _column("Who was recorded.")],
-    occasion: Annotated[str, _column("The visit or date. Rows that share both are takes.")],
+    occasion: Annotated[
+        str | None,
+        _column("The visit or date. Rows that share both are takes. Without it, rows are repeats."),
+    ] = None,
     output: Annotated[Path | None, typer.Option(help="Write a CSV file.", metavar="CSV")] = None,
     format: Annotated[Format, typer.Option(help="How to print the rows.")] = Format.table,
     show: Annotated[
@@ -41,16 +48,26 @@ def repeatability(
     item: Annotated[str | None, _column("Average takes within items first.")] = None,
     device: Annotated[str | None, _column("Flag changes of device.")] = None,
     within: Annotated[str | None, _column("Analyse each level apart, such as sex.")] = None,
-    day: Annotated[str | None, _column("Dates or study days.")] = None,
+    day: Annotated[str | None, _column("Dates or study days. A day is one occasion.")] = None,
     ignore: Annotated[list[str] | None, _column("Not a feature. Repeatable.")] = None,
     date_order: Annotated[
         Literal["dmy", "mdy"] | None, _option("Columns", "dmy|mdy", "How to read 03/04/2024.")
     ] = None,
     sheet: Annotated[str | None, _option("Columns", "NAME", "A workbook's worksheet.")] = None,
-    window_days: Annotated[float | None, _retests("Later sessions are follow-up.")] = None,
+    window_days: Annotated[
+        float | None, _retests("Later sessions are follow-up (14 with --day; inf for no limit).")
+    ] = None,
     min_sessions: Annotated[int | None, _retests("Leave out participants with fewer.")] = None,
     max_sessions: Annotated[int | None, _retests("Use only each one's first sessions.")] = None,
     target_icc: Annotated[float | None, _retests("For design_advice; 0.75 by default.")] = None,
+    trust_retests: Annotated[
+        bool,
+        typer.Option(
+            "--trust-retests",
+            help="Use a within-day or undated error for change flags and trial sizes.",
+            rich_help_panel="Retests",
+        ),
+    ] = False,
     task_group: Annotated[
         list[str] | None, _option("Retests", "A,B", "Also average these tasks. Repeatable.")
     ] = None,
@@ -79,7 +96,7 @@ def repeatability(
     analysis = analyse(frame, **keys, settings=settings)
     notes = [f"Not numeric, so left out: {', '.join(skipped[:20])}"] if skipped else []
     for note in [*notes, *analysis.tables["repeatability_problems"].message]:
-        print(printable(note), file=sys.stderr)
+        print(printable(_for_a_table(note)), file=sys.stderr)
 
     if show == "repeatability" and not within:
         result = analysis.tables[show]
@@ -99,6 +116,15 @@ def repeatability(
         brief = result.filter(BRIEF.split()) if show == "repeatability" else result
         shown = brief.head(TABLE_ROWS + 1).astype(object)
         print_rows(list(shown.columns), shown.where(shown.notna(), None).itertuples(index=False))
+
+
+def _for_a_table(note: str) -> str:
+    """Reword a study's message: settings become options, and default names are left out."""
+    note = re.sub(
+        r"\b(trust_retests|window_days)\b", lambda key: f"--{key[0]}".replace("_", "-"), note
+    )
+    note = note.replace("Cohort all, task speech: the", "The").replace(", task speech:", ":")
+    return note.replace("years apart.", "years apart. Give --day if the table has dates or days.")
 
 
 def _settings(given: dict[str, Any]) -> Any:

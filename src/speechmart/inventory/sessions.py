@@ -98,7 +98,7 @@ class Calendar:
             days = {label: (date - min(dates.values())).days for label, date in dates.items()}
         return [
             (person, label, dates.get(label), days.get(label), occasion)
-            for label, occasion in number_sessions(labels, days).items()
+            for label, occasion in number_sessions(dict.fromkeys(labels) | days).items()
         ]
 
 

@@ -4,6 +4,9 @@ On balanced data these are McGraw and Wong's F-based formulas. Their mean square
 when sessions are missing, so the participants' mean square is replaced by the combination of the
 three variances that is uncorrelated with the error variances, and every degree of freedom is
 Satterthwaite's.
+
+Those formulas assume normal data. Each limit and p-value is therefore the more cautious of theirs
+and one from the jackknife's standard error.
 """
 
 import numpy as np
@@ -12,19 +15,24 @@ from scipy import special
 
 from speechmart.repeatability.layout import divide
 from speechmart.repeatability.reml import Components
-from speechmart.repeatability.stacks import Floats, apply, dot
+from speechmart.repeatability.stacks import Floats, Integers, apply, dot
 
 TAIL = 0.025
 GRADES = ("poor", "moderate", "good", "excellent")
 GRADE_FLOORS = (0.5, 0.75, 0.9)
 GOOD = 0.75
 MIN_DF = 1.0  # a single mean square never has fewer
+MAX_REACH = 30.0  # keeps the exponential of a limit finite
 
 
 class IccPivot:
-    """participants' mean square / (odds × error + noise), which follows F at the true odds."""
+    """The participants' mean square / (odds × error + noise), which follows F at the true odds.
 
-    def __init__(self, fit: Components, with_occasion: bool) -> None:
+    `jackknife_se` is the standard error of the logarithm of that mean square over the error.
+    """
+
+    def __init__(self, fit: Components, jackknife_se: Floats, with_occasion: bool) -> None:
+        self.jackknife_se, self.jackknife_df = jackknife_se, fit.n_participants - 1.0
         self.errors, self.spread = fit.variances[1:], fit.covariance[1:, 1:]
         (occasion, both), (_, residual) = self.spread
         occasion = occasion + fit.is_unshared
@@ -34,6 +42,7 @@ class IccPivot:
         self.counted = np.array([[float(with_occasion)], [1.0]])
         self.error = (self.counted * self.errors).sum(axis=0)
         self.odds = divide(fit.variances[0], self.error)
+        self.noise_odds = divide(dot(self.noise, self.errors), self.error)
         self.between = fit.variances[0] + dot(self.noise, self.errors)
         self.between_df = _df(self.between, fit.covariance[0, 0] + dot(self.noise, shared))
 
@@ -42,31 +51,45 @@ class IccPivot:
         expected = dot(weights, self.errors)
         return expected, _df(expected, dot(weights, apply(self.spread, weights)))
 
+    def shifted_odds(self, shifts: Floats) -> Floats:
+        """The ICC's odds, were the logarithm of F to change by `shifts`."""
+        return np.asarray((self.odds + self.noise_odds) * np.exp(shifts) - self.noise_odds).clip(0)
+
     def interval(self) -> tuple[Floats, Floats]:
-        quantiles = special.fdtri(
-            self.between_df, self._expected(self.odds)[1], [[1 - TAIL], [TAIL]]
-        )
-        odds = divide(self.between / quantiles - dot(self.noise, self.errors), self.error).clip(0)
+        error_df = self._expected(self.odds)[1]
+        normal = -np.log(special.fdtri(self.between_df, error_df, [[1 - TAIL], [TAIL]]))
+        odds = self.shifted_odds(_wider(normal, self.jackknife_se, self.jackknife_df))
         low, high = odds / (1 + odds)
         return low, high
 
     def p_above(self, icc: float) -> Floats:
         """The one-sided p-value against a true ICC of `icc` or less."""
         expected, df = self._expected(icc / (1 - icc))
-        return np.asarray(special.fdtrc(self.between_df, df, divide(self.between, expected)))
+        ratio = divide(self.between, expected)
+        t = divide(np.log(ratio.clip(1e-300)), self.jackknife_se)
+        jackknifed = np.nan_to_num(special.stdtr(self.jackknife_df, -t))
+        return np.asarray(np.maximum(special.fdtrc(self.between_df, df, ratio), jackknifed))
+
+
+def _wider(normal: Floats, jackknife_se: Floats, df: Floats) -> Floats:
+    """Two limits, as distances from an estimate's logarithm, each moved out to the jackknife's."""
+    reach = np.nan_to_num(t_critical(df) * jackknife_se).clip(max=MAX_REACH)
+    return np.array([np.minimum(normal[0], -reach), np.maximum(normal[1], reach)])
 
 
 def _df(estimate: Floats, variance: Floats) -> Floats:
     return divide(2 * estimate**2, variance).clip(MIN_DF)
 
 
-def sem_interval(fit: Components) -> Floats:
+def sem_interval(fit: Components, jackknife_se: Floats) -> Floats:
     df = fit.residual_df.clip(MIN_DF)
-    return np.asarray(fit.sem * np.sqrt(df / special.chdtri(df, [[TAIL], [1 - TAIL]])))
+    normal = np.log(df / special.chdtri(df, [[TAIL], [1 - TAIL]])) / 2
+    return np.asarray(fit.sem * np.exp(_wider(normal, jackknife_se, fit.n_participants - 1.0)))
 
 
-def t_critical(df: Floats) -> Floats:
-    return np.asarray(special.stdtrit(df.clip(MIN_DF), 1 - TAIL))
+def t_critical(df: Floats | Integers) -> Floats:
+    distinct, places = np.unique(df.clip(MIN_DF), return_inverse=True)
+    return np.asarray(special.stdtrit(distinct, 1 - TAIL)[places])
 
 
 def grades(icc: Floats, low: Floats, high: Floats) -> NDArray[np.object_]:

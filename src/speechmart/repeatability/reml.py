@@ -40,13 +40,40 @@ class Components:
         return np.asarray(np.sqrt(self.variances[2]) * self.unit)
 
     @property
+    def error_sd(self) -> Floats:
+        """The SD of a session about its participant's level, which counts the occasion too."""
+        return np.asarray(np.sqrt(self.variances[1:].sum(axis=0)) * self.unit)
+
+    @property
     def residual_df(self) -> Floats:
         """Satterthwaite's; on balanced data, (participants - 1) × (occasions - 1)."""
         return divide(2 * self.variances[2] ** 2, self.covariance[2, 2])
 
 
 def icc_of(values: ArrayLike, participants: ArrayLike, occasions: ArrayLike) -> Floats:
-    """The agreement ICC of each column of rows × features; NaN where it is undefined."""
+    """The agreement ICC of each feature, by REML, with no intervals.
+
+    Parameters
+    ----------
+    values
+        Rows × features. NaN is missing.
+    participants, occasions
+        A label for each row. Rows that share both are takes, and are averaged first.
+
+    Returns
+    -------
+    One ICC a feature, which is NaN where it is undefined.
+
+    References
+    ----------
+    Stegmann et al. (2020). Repeatability of commonly used speech and language features for
+    clinical applications. Digit Biomark, doi:10.1159/000511671.
+
+    Examples
+    --------
+    >>> icc_of([110, 114, 205, 199, 150, 158], list("AABBCC"), [1, 2] * 3).round(2)
+    array([0.99])
+    """
     return variance_components(values, participants, occasions).icc
 
 

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from speechmart.repeatability.influence import influence
 from speechmart.repeatability.intervals import GOOD, IccPivot, grades, sem_interval, t_critical
+from speechmart.repeatability.jackknife import Jackknife
 from speechmart.repeatability.layout import divide
 from speechmart.repeatability.reml import Components, fit
 from speechmart.repeatability.stacks import Floats, Integers, dot
@@ -16,6 +18,8 @@ Columns = dict[str, NDArray[Any]]
 
 DETECTABLE = 1.96 * np.sqrt(2)
 MIN_ERROR_DF = 5
+AS_ZERO = 1e-12  # of a feature's size: a smaller value, such as an SD of 3e-16, is a rounded zero
+MAX_EXPONENT = 700.0  # beyond which the exponential overflows
 PARTS = ("participant", "occasion", "residual")
 _ZERO_NAMES = np.array(
     [", ".join(p for bit, p in enumerate(PARTS) if n >> bit & 1) or None for n in range(8)], object
@@ -25,17 +29,21 @@ _ZERO_NAMES = np.array(
 def describe(
     values: Floats, participants: Integers, occasions: Integers, order: Floats
 ) -> tuple[Columns, Components]:
-    """`order` numbers each session for the trend."""
+    """`order` numbers each session for the trend. The columns are those of `repeatability`, and
+    a few that only `influence` and `trials` use."""
     raw = fit(values, participants, occasions)
     is_ok = raw.status == "ok"
-    agreement, consistency = IccPivot(raw, with_occasion=True), IccPivot(raw, with_occasion=False)
+    jackknife = Jackknife(values, participants, occasions, raw)
+    agreement = IccPivot(raw, jackknife.ratio_se(jackknife.within), with_occasion=True)
+    consistency = IccPivot(raw, jackknife.ratio_se(jackknife.residual), with_occasion=False)
     low, high = agreement.interval()
     columns: Columns = {"n_sessions": raw.n_sessions, "n_participants": raw.n_participants}
 
     def add(names: str, rows: Any) -> None:
         columns.update(zip(names.split(), rows, strict=True))
 
-    positive = np.flatnonzero(is_ok & (np.fmin.reduce(values, initial=np.inf) > 0))
+    smallest, largest = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=0)
+    positive = np.flatnonzero(is_ok & (smallest > AS_ZERO * largest))
     logs, typical = _logarithms(values.take(positive, axis=1), participants)
     log = fit(logs, participants, occasions)
 
@@ -53,10 +61,12 @@ def describe(
     columns["zero_variance"] = _ZERO_NAMES[np.array([1, 2, 4]) @ (raw.variances == 0)]
     add("grade grade_range", grades(raw.icc, low, high))
     columns["p_good"] = agreement.p_above(GOOD)
+    columns |= influence(values, jackknife, agreement)
     columns["icc_consistency"] = divide(raw.variances[0], raw.variances[0] + raw.variances[2])
     add("icc_consistency_low icc_consistency_high", consistency.interval())
-    add("sem_low sem_high", sem_interval(raw))
-    add("wscv_low wscv_high", widened(100 * np.expm1(sem_interval(log))))
+    add("sem_low sem_high", sem_interval(raw, jackknife.sem_se()))
+    log_limits = sem_interval(log, Jackknife(logs, participants, occasions, log).sem_se())
+    add("wscv_low wscv_high", widened(100 * np.expm1(log_limits.clip(max=MAX_EXPONENT))))
     slopes = trend(values, participants, order) if is_ok.any() else np.zeros((3, 1))
     add("trend trend_low trend_high", np.where(is_ok, slopes, np.nan))
 
@@ -66,11 +76,12 @@ def describe(
     columns["scale"] = np.array([None, "raw", "log"], object)[is_ok * (1 + is_log)]
     columns["log_sem"] = log_sem
     columns["change_limit"] = np.where(is_log, log_limit, _change_limit(raw))
+    add("error_sd log_error_sd", [raw.error_sd, *widened([log.error_sd])])
     return columns, raw
 
 
 def _logarithms(values: Floats, participants: Integers) -> tuple[Floats, Floats]:
-    """Also the geometric mean, each participant weighted by their number of retests."""
+    """The logarithms, and the geometric mean with each participant weighted by their retests."""
     reference = np.fmax.reduce(values, initial=0)  # dividing first keeps a large offset's digits
     logs = np.log(values / reference)
     present = ~np.isnan(logs)
@@ -87,4 +98,4 @@ def _change_limit(model: Components) -> Floats:
     # A large shift between just two occasions has one degree of freedom, whose t quantile of 12.7
     # would hide every change.
     df = np.maximum(df, np.minimum(model.residual_df, MIN_ERROR_DF))
-    return np.asarray(t_critical(df) * np.sqrt(error) * model.unit)
+    return np.asarray(t_critical(df) * model.error_sd)

@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 
 from speechmart.problems import InputError, Problem
+from speechmart.repeatability.influence import outlier_problems, outliers
 from speechmart.repeatability.intervals import q_values
 from speechmart.repeatability.layout import codes_of, divide
 from speechmart.repeatability.reml import Components
-from speechmart.repeatability.retests import SESSION, choose_retests
+from speechmart.repeatability.retests import SESSION, VISIT, choose_retests
 from speechmart.repeatability.stacks import Floats
 from speechmart.repeatability.statistics import Columns, describe
 from speechmart.repeatability.takes import scatter_of, take_components
-from speechmart.repeatability.trials import final_sessions, plan
+from speechmart.repeatability.trials import counts_occasions, final_sessions, plan
 from speechmart.session_means import SessionMeans
-from speechmart.settings.repeatability import RepeatabilitySettings, Trial
+from speechmart.settings.repeatability import RepeatabilitySettings, RetestDesign, Trial
 
 # Each feature set that some recordings have: its name, its features and a row for each recording.
 Reader = Callable[[Sequence[str]], Iterable[tuple[str, list[str], Floats]]]
@@ -26,7 +27,14 @@ Reader = Callable[[Sequence[str]], Iterable[tuple[str, list[str], Floats]]]
 BLOCK_CELLS = 1_000_000  # small enough for the allocator to reuse memory
 MIN_BLOCK_FEATURES = 256
 STRATA_AT_ONCE = 2  # each holds its values in memory
-ESTIMATES = ("repeatability", "repeatability_within", "take_components", "trial_plans")
+ESTIMATES = (
+    "repeatability",
+    "repeatability_within",
+    "take_components",
+    "trial_plans",
+    "retest_outliers",
+)
+UNPUBLISHED = ["influential_row", "is_one_session", "hangs", "error_sd", "log_error_sd"]
 TAKE_PARTS = ("participant", "occasion", "session", "residual")
 
 
@@ -36,29 +44,35 @@ def analyse_recordings(
     read: Reader,
     settings: RepeatabilitySettings,
     *,
-    is_study: bool = True,
+    same_takes: pd.DataFrame | None = None,
+    default_limits: bool = True,
 ) -> dict[str, pd.DataFrame]:
     """Every table that Python writes. `recordings` has each one's recording_id, participant_id,
     session_id, cohort, task, item, device, occasion, session_date, day and is_usable."""
-    retests = choose_retests(recordings, settings, is_study=is_study)
+    retests = choose_retests(
+        recordings, settings, same_takes=same_takes, default_limits=default_limits
+    )
     usable = recordings.loc[recordings.is_usable, ["recording_id", *SESSION, "task", "item"]]
     windows = dict(zip(retests.designs.cohort, retests.designs.retest_window, strict=True))
 
     def analyse(sessions: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
         cohort, task = sessions.cohort.iloc[0], sessions.task.iloc[0]
         members = retests.tasks.recorded_task[retests.tasks.task == task]
-        within = settings.for_cohort(str(cohort)).within
+        design = settings.for_cohort(str(cohort))
         default = [Trial(name="default")] if sessions.is_follow_up.any() else []
         trials = [
             trial
             for trial in settings.trials or default
             if _matches(trial.cohort, str(cohort)) and _matches(trial.task, str(task))
         ]
-        levels = _levels(participants, within)
-        stratum = _Stratum(sessions, usable[usable.task.isin(members)], levels, trials)
+        levels = _levels(participants, design.within)
+        stratum = _Stratum(sessions, usable[usable.task.isin(members)], design, levels, trials)
+        kind = {"retest_kind": sessions.retest_kind.iloc[0]}
         extra = {
-            "repeatability": {"retest_window": windows[cohort]},
-            "repeatability_within": {"within": within},
+            "repeatability": kind | {"retest_window": windows[cohort]},
+            "repeatability_within": kind | {"within": design.within},
+            "take_components": kind,
+            "trial_plans": kind,
         }
         labelled = []
         for table, frame in stratum.analyse(read):
@@ -75,8 +89,11 @@ def analyse_recordings(
         name: pd.concat(found[name], ignore_index=True) if found[name] else pd.DataFrame()
         for name in ESTIMATES
     }
+    if len(listed := tables["retest_outliers"]):  # a group of tasks has no recording to check
+        tables["retest_outliers"] = listed[listed.task.isin(usable.task)]
     planned = set(tables["trial_plans"].get("trial", ()))
-    problems = retests.problems + [
+    problems = retests.problems + outlier_problems(tables["retest_outliers"])
+    problems += [
         Problem("warning", "unknown_feature", f"Trial {t.name} matches no cohort, task and feature")
         for t in settings.trials
         if t.name not in planned
@@ -111,17 +128,20 @@ class _Sample:
 
     def __init__(self, recordings: pd.DataFrame) -> None:
         self.rows = recordings.index.to_numpy()
-        self.means = SessionMeans(recordings, ["participant_id", "occasion_level"])
+        self.means = SessionMeans(recordings, VISIT)
         self.has_takes = recordings.duplicated([*SESSION, "task", "item"]).any()
         sessions = self.means.rows
         self.participants = codes_of(sessions.participant_id.to_numpy())
         self.occasions = codes_of(sessions.occasion_level.to_numpy())
-        self.order = sessions.occasion.to_numpy(float)
+        self.order = sessions.visit.to_numpy(float)
 
     def describe(self, values: Floats) -> tuple[Columns, Floats, Components]:
         means = self.means.of(values[self.rows])
         columns, fit = describe(means, self.participants, self.occasions, self.order)
-        return columns, means, fit
+        people = self.means.rows.participant_id.to_numpy(object)
+        named = np.full(len(fit.status), None)
+        named[fit.status == "ok"] = people[columns["influential_row"][fit.status == "ok"]]
+        return columns | {"influential_participant_id": named}, means, fit
 
     def takes(self, values: Floats, means: Floats, fit: Components) -> Columns:
         scatter = scatter_of(self.means, values[self.rows])
@@ -137,14 +157,14 @@ class _FollowUp:
         start, end = recordings[recordings.is_baseline], recordings[is_final]
         both = list(set(start.participant_id) & set(end.participant_id))
         self.ends = [rows[rows.participant_id.isin(both)] for rows in (start, end)]
-        self.means = [SessionMeans(rows, SESSION) for rows in self.ends]
+        self.means = [SessionMeans(rows, VISIT) for rows in self.ends]
         self.people = codes_of(self.means[0].rows.participant_id.to_numpy())
 
-    def plan(self, trial: Trial, estimates: Columns, values: Floats) -> Columns:
+    def plan(self, trial: Trial, estimates: Columns, values: Floats, doubt: str | None) -> Columns:
         baseline, final = (
             means.of(values[rows.index]) for means, rows in zip(self.means, self.ends, strict=True)
         )
-        return plan(trial, estimates, baseline, self.people, final)
+        return plan(trial, estimates, baseline, self.people, final, doubt)
 
 
 class _Stratum:
@@ -152,11 +172,16 @@ class _Stratum:
         self,
         sessions: pd.DataFrame,
         recordings: pd.DataFrame,
+        design: RetestDesign,
         levels: dict[str, set[str]],
         trials: list[Trial],
     ) -> None:
         finals = [final_sessions(sessions, trial) for trial in trials]
-        facts = sessions[[*SESSION, "occasion", "occasion_level", "is_used", "is_baseline"]]
+        self.sessions = sessions
+        kind = sessions.retest_kind.iloc[0]
+        self.doubt = None if kind == "between_days" or design.trust_retests else f"{kind}_error"
+        self.counts_occasions = counts_occasions(sessions, design)
+        facts = sessions[[*SESSION, "visit", "occasion_level", "is_used", "is_baseline"]]
         rows = recordings.merge(facts.reset_index(names="session"), on=SESSION)
         wanted = rows.is_baseline | rows.session.isin([i for f, _ in finals for i in f.index])
         # With no retest at all, any recording still names the features.
@@ -183,17 +208,29 @@ class _Stratum:
             del values  # before the next set is read
         for (table, name), blocks in found.items():
             frame = pd.DataFrame({c: np.concatenate([b[c] for b in blocks]) for c in blocks[0]})
-            yield table, self._finish(table, name, frame)
+            if table == "repeatability" and frame.hangs.any():
+                yield "retest_outliers", self._outliers(frame)
+            yield table, self._finish(table, name, frame.drop(columns=UNPUBLISHED, errors="ignore"))
+
+    def _outliers(self, estimates: pd.DataFrame) -> pd.DataFrame:
+        """A visit of several sessions gets a row for each."""
+        used = self.sessions.loc[self.sessions.is_used, [*VISIT, "session_id"]]
+        listed = outliers(estimates, self.everyone.means.rows)
+        return listed.merge(used, "left", on=VISIT).drop(columns="visit")
 
     def _block(self, values: Floats) -> Iterator[tuple[tuple[str, str], Columns]]:
         columns, means, fit = self.everyone.describe(values)
+        if self.doubt:
+            columns["change_limit"] = np.full(values.shape[1], np.nan)
         yield ("repeatability", ""), columns
         if self.everyone.has_takes:
             yield ("take_components", ""), self.everyone.takes(values, means, fit)
         for level, sample in self.levels.items():
             yield ("repeatability_within", level), sample.describe(values)[0]
+        errors = {"sem": columns["error_sd"], "log_sem": columns["log_error_sd"]}
+        estimates = columns | errors if self.counts_occasions else columns
         for trial, _, follow_up in self.trials:
-            yield ("trial_plans", trial.name), follow_up.plan(trial, columns, values)
+            yield ("trial_plans", trial.name), follow_up.plan(trial, estimates, values, self.doubt)
 
     def _finish(self, table: str, name: str, frame: pd.DataFrame) -> pd.DataFrame:
         if table == "take_components":
@@ -210,4 +247,7 @@ class _Stratum:
         place = list(frame).index("p_good") + 1
         frame.insert(place, "evidence_rank", ranked)
         frame.insert(place, "q_good", q_values(p_values))
+        frame.insert(
+            place + 2, "influential_participant_id", frame.pop("influential_participant_id")
+        )
         return frame if table == "repeatability" else frame.assign(level=name)

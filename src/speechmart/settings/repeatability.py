@@ -10,10 +10,11 @@ from speechmart.settings.base import Section
 class RetestDesign(Section):
     """The keys that [repeatability.cohorts.NAME] can override."""
 
-    window_days: float | None = Field(None, gt=0)  # None: 14, where sessions have dates or days
+    window_days: float | None = Field(None, gt=0)  # None: 14 if sessions are dated; inf: no limit
     min_sessions: int = Field(1, ge=1)
     max_sessions: int | None = Field(None, ge=2)  # None: 7 where there is no window, else all
     occasion: Literal["visit", "date", "label"] = "visit"
+    trust_retests: bool = False  # use a within-day or undated error for change flags and trials
     within: str | None = None  # a participant column
     target_icc: float = Field(0.75, gt=0, lt=1)
 
