@@ -8,6 +8,11 @@ from speechmart.repeatability.statistics import describe
 REPLICATES = 2000
 ICCS = (0.3, 0.6, 0.9)
 rng = np.random.default_rng(2020)
+TAILS = {
+    "Normal": lambda size: rng.normal(size=size),
+    "t₃": lambda size: rng.standard_t(3, size),
+    "Log-normal": lambda size: rng.lognormal(size=size),
+}
 
 
 def mcgraw_wong_width(grid):
@@ -26,16 +31,16 @@ def mcgraw_wong_width(grid):
     return high - low
 
 
-def simulate(n, k, missing, is_calendar, share, icc):
+def simulate(n, k, missing, is_calendar, share, icc, replicates=REPLICATES):
     """The ICC's coverage, its median width over McGraw and Wong's, and the SEM's and WSCV's."""
     people, visits = np.divmod(np.arange(n * k), k)
     times = visits + is_calendar * rng.integers(150, size=n)[people]
     times = np.unique(times, return_inverse=True)[1]
     sem = np.sqrt((1 - icc) * (1 - share))
     values = (
-        np.sqrt(icc) * rng.normal(size=(n, REPLICATES))[people]
-        + np.sqrt((1 - icc) * share) * rng.normal(size=(times.max() + 1, REPLICATES))[times]
-        + sem * rng.normal(size=(n * k, REPLICATES))
+        np.sqrt(icc) * rng.normal(size=(n, replicates))[people]
+        + np.sqrt((1 - icc) * share) * rng.normal(size=(times.max() + 1, replicates))[times]
+        + sem * rng.normal(size=(n * k, replicates))
     )
     values[rng.random(values.shape) < missing] = np.nan
     normal, skewed = (describe(v, people, times, visits * 1.0)[0] for v in (values, np.exp(values)))
@@ -47,6 +52,28 @@ def simulate(n, k, missing, is_calendar, share, icc):
     theirs = np.nan if missing else np.median(mcgraw_wong_width(values.reshape(n, k, -1)))
     wscv = covers(skewed, "wscv", 100 * np.expm1(sem))
     return covers(normal, "icc", icc), width / theirs, covers(normal, "sem", sem), wscv
+
+
+def with_tails(shape, icc, n=22, k=6):
+    """The ICC's coverage, the percentage of features called good, and the mean width over McGraw
+    and Wong's. Participants' levels and the errors both have the given shape."""
+    people, visits = np.divmod(np.arange(n * k), k)
+    levels, errors = (TAILS[shape]((size, REPLICATES)) for size in (n, n * k))
+    values = np.sqrt(icc) * levels[people] + np.sqrt(1 - icc) * errors
+    found, _ = describe(values, people, visits, visits * 1.0)
+    low, high = found["icc_low"], found["icc_high"]
+    is_good = stats.false_discovery_control(found["p_good"]) < 0.05
+    width = np.mean(high - low) / np.mean(mcgraw_wong_width(values.reshape(n, k, -1)))
+    return 100 * np.mean((low <= icc) & (icc <= high)), 100 * is_good.mean(), width
+
+
+def print_tails():
+    print("| Shape | True ICC | Coverage | Called good | Width |")
+    print("|---" * 5 + "|")
+    for icc in (0.5, 0.93):
+        for shape in TAILS:
+            coverage, good, width = with_tails(shape, icc)
+            print(f"| {shape} | {icc} | {coverage:.1f} | {good:.1f} | {width:.2f} |")
 
 
 def false_flags(n, k, share, shape):
@@ -100,5 +127,7 @@ def print_coverage():
 
 if __name__ == "__main__":
     print_coverage()
+    print()
+    print_tails()
     print()
     print_false_flags()

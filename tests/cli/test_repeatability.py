@@ -27,7 +27,8 @@ def rows(result):
 
 
 def test_prints_a_short_table(invoke):
-    assert "0.289764" in invoke(RATINGS).stdout
+    printed = invoke(RATINGS).stdout
+    assert all(text in printed for text in ("0.289764", "poor to good", "undated"))
 
 
 def test_a_table_as_people_type_it_gives_the_same_result(invoke):
@@ -52,7 +53,10 @@ def test_text_cannot_become_a_formula(invoke, tmp_path):
 
 def test_plans_a_trial(invoke):
     options = ["--show=trial_plans", "--difference=1", "--sd-change=1", "--format=csv"]
-    assert rows(invoke(RATINGS, *options)).n_per_arm[0] == 49
+    undated = invoke(RATINGS, *options)
+    assert rows(undated).status[0] == "undated_error"
+    assert "unknown date" in undated.stderr and "--trust-retests" in undated.stderr
+    assert rows(invoke(RATINGS, *options, "--trust-retests")).n_per_arm[0] == 49
 
 
 @pytest.mark.parametrize(

@@ -177,7 +177,7 @@ def test_the_spread_of_change_is_never_assumed(balanced):
     people, times = crossed(10, 3)
     frame = as_frame(people, times, simulate(np.random.default_rng(7), people, times, 1))
     trials = [{"name": "a", "difference": 1}, {"name": "b", "difference": 1, "sd_change": 1}]
-    plans = run(frame, trials=trials).tables["trial_plans"]
+    plans = run(frame, trials=trials, trust_retests=True).tables["trial_plans"]
     assert list(plans.status) == ["too_little_follow_up", "ok"]
     assert list(plans.n_per_arm.isna()) == [True, False]
     assert table_of(balanced, "trial_plans").empty

@@ -73,6 +73,30 @@ def test_a_new_device_and_missing_items_are_flagged_but_used():
     assert {problem.code for problem in found.problems} == {"device_change", "lacks_items"}
 
 
+def test_copied_audio_counts_only_in_its_first_session():
+    frame = recordings({"A": [0, 1, 2, 90], "B": [0, 1]}).assign(recording_id=list("abcdef"))
+    other_task = frame[1:2].assign(task="b", recording_id="g")
+    second_take = frame[4:5].assign(recording_id="h")
+    pairs = pd.DataFrame(map(tuple, ["ac", "da", "fa", "gb", "eh"]))
+    pairs.columns = ["recording_id", "other_recording_id"]
+    frame = pd.concat([frame, other_task, second_take])
+    found = choose_retests(frame, RepeatabilitySettings(), same_takes=pairs)
+    copied = "copied_audio"
+    assert reasons(found) == ["used", "used", copied, copied, "used", copied, "used"]
+    assert not found.sessions.is_follow_up.any()
+    assert [problem.code for problem in found.problems] == [copied, copied]
+
+
+def test_limits_count_days_and_each_task_has_its_own_kind_of_retest():
+    days = dict.fromkeys("ABC", (0, 0, 3, 5))
+    first_day = recordings(dict.fromkeys("ABC", (0, 0)), task="b")
+    found = choose(pd.concat([recordings(days), first_day]), max_sessions=2).sessions
+    own = found[found.participant_id == "A"]
+    assert list(own.visit) == [1, 1, 2, 3, 1, 2]
+    assert list(own.is_used) == [True, True, True, False, True, True]
+    assert list(own.retest_kind) == ["between_days"] * 4 + ["within_day"] * 2
+
+
 def test_rotating_pictures_lack_nothing():
     assert not choose(recordings({"A": [0, 1, 2]}, item=["x", "y", "z"])).problems
 

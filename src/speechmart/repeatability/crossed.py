@@ -62,7 +62,11 @@ class Design:
         self.sessions = self.row_sizes.sum(axis=0)
         self.levels = np.array([(self.row_sizes > 0).sum(0), (self.column_sizes > 0).sum(0)], float)
         self.basis = contrast_basis(observed.shape[1])
-        shares = observed / np.maximum(self.row_sizes, 1)[:, None]
+        # Features that differ only by missing whole rows can still share the rows' regressors.
+        fullest = observed.max(axis=2, keepdims=True)
+        is_shared = ((self.row_sizes == 0) | (self.row_sizes == fullest.sum(axis=1))).all()
+        pattern = fullest if is_shared else observed
+        shares = pattern / pattern.sum(axis=1, keepdims=True).clip(1)
         self.row_means = (np.ascontiguousarray(shares.transpose(2, 0, 1)) @ self.basis).transpose(
             1, 2, 0
         )
@@ -72,6 +76,9 @@ class Design:
             sizes, first = np.unique(self.row_sizes[:, 0], return_index=True)
             parts = [self.row_means[self.row_sizes[:, 0] == size, :, 0] for size in sizes]
             self.by_size = first, np.array([(part.T @ part).ravel() for part in parts])
+        elif is_shared and len(self.basis) <= TINY:
+            outer = self.row_means * self.row_means.transpose(0, 2, 1)
+            self.by_size = np.arange(len(outer)), outer.reshape(len(outer), -1)
         whole = (self.basis.T * self.column_sizes.T[:, None]) @ self.basis
         self.within = whole.transpose(1, 2, 0) - self.moment(self.row_sizes, self.row_means)
         self.within[0] = self.within[:, 0] = 0

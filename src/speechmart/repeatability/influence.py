@@ -90,10 +90,10 @@ def outlier_problems(listed: pd.DataFrame) -> list[Problem]:
         session = "" if pd.isna(row["session_id"]) else f", session {row['session_id']}"
         without = row["icc_without_influential"]
         message = (
-            f"{row['participant_id']}{session}, task {row['task']}: {row['n_features']:,} of "
-            f"{row['n_estimated']:,} ICCs hang on this {'session' if session else 'participant'}. "
-            f"That of {row['feature']} is {row['icc']:.2f} with {row['participant_id']} and "
-            f"{'undefined' if pd.isna(without) else f'{without:.2f}'} without. "
+            f"Participant {row['participant_id']}{session}, task {row['task']}: "
+            f"{row['n_features']:,} of {row['n_estimated']:,} ICCs hang on this "
+            f"{'session' if session else 'person'}. Without the person, that of {row['feature']} "
+            f"goes from {row['icc']:.2f} to {'none' if pd.isna(without) else f'{without:.2f}'}. "
             "Check their recordings or values."
         )
         problems.append(Problem("warning", "influential_outlier", message))

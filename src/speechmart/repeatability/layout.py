@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from speechmart.problems import InputError
 from speechmart.repeatability.stacks import Flags, Floats, Integers
+from speechmart.session_means import sum_by
 
 MAX_COLUMNS = 2000
 MAX_CELLS = 20_000_000
 BATCH_CELLS = 500_000  # keeps a batch's working arrays near the processor
-WORTH_SHARING = 64  # fewer features than this are quicker pooled with the other odd ones
+WORTH_SHARING = 128  # fewer features than this are quicker pooled with the other odd ones
 
 
 def codes_of(*keys: ArrayLike) -> Integers:
@@ -82,8 +84,12 @@ class Layout:
                 continue
             for batch in _split(members, size):
                 yield batch, present[:, batch[:1]]
-        for batch in _split(odd, size):
-            yield batch, present[:, batch]
+        # Features that miss only whole rows are quicker to fit, so they are kept together.
+        counts = sum_by(self.rows, present[:, odd])
+        is_whole = ((counts == 0) | (counts == np.bincount(self.rows)[:, None])).all(axis=0)
+        for kind in (is_whole, ~is_whole):
+            for batch in _split(list(compress(odd, kind)), size):
+                yield batch, present[:, batch]
 
 
 def _split(features: list[int], size: int) -> list[Integers]:

@@ -87,11 +87,15 @@ def _is_copy(recordings: pd.DataFrame, same_takes: pd.DataFrame | None) -> "pd.S
         return pd.Series(False, recordings.index)
     usable = recordings[recordings.is_usable].set_index("recording_id")
     usable["place"] = usable.groupby(["session_date", "occasion", *SESSION], dropna=False).ngroup()
-    pairs = same_takes.join(usable, "recording_id", "inner")
-    pairs = pairs.join(usable, "other_recording_id", "inner", rsuffix="_other")
-    is_alike = (pairs.cohort == pairs.cohort_other) & (pairs.task == pairs.task_other)
-    pairs = pairs[is_alike & (pairs.place != pairs.place_other)]
-    later = pairs.recording_id.where(pairs.place > pairs.place_other, pairs.other_recording_id)
+    one, other = (
+        usable.reindex(same_takes[side]).reset_index(names="id")
+        for side in ("recording_id", "other_recording_id")
+    )
+    is_alike = (one.cohort == other.cohort) & (one.task == other.task)
+    later = [
+        *one.id[is_alike & (one.place > other.place)],
+        *other.id[is_alike & (other.place > one.place)],
+    ]
     return recordings.recording_id.isin(later)
 
 
@@ -256,7 +260,8 @@ def _problems(cohort: str, sessions: pd.DataFrame, design: RetestDesign) -> list
                     "It gives no change flags or trial sizes. If it does show day-to-day error, "
                     "set trust_retests."
                 )
-            severity: Severity = "info" if design.trust_retests else "warning"
+            is_harmless = kind == "undated" and not sessions.is_follow_up.any()
+            severity: Severity = "info" if design.trust_retests or is_harmless else "warning"
             problems.append(Problem(severity, f"{kind}_error", message))
     return problems
 

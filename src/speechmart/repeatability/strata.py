@@ -247,7 +247,4 @@ class _Stratum:
         place = list(frame).index("p_good") + 1
         frame.insert(place, "evidence_rank", ranked)
         frame.insert(place, "q_good", q_values(p_values))
-        frame.insert(
-            place + 2, "influential_participant_id", frame.pop("influential_participant_id")
-        )
         return frame if table == "repeatability" else frame.assign(level=name)

@@ -2,6 +2,7 @@
 
 from duckdb import DuckDBPyConnection
 
+from speechmart.repeatability.retests import DOUBTS
 from speechmart.report.queries import BY_EVIDENCE, NUMBERED, Row, grouped, rows
 
 FALSE_DISCOVERY_RATE = 0.05  # as in repeatability_shares
@@ -76,6 +77,7 @@ def repeatability(release: DuckDBPyConnection) -> Row:
     clinical = [row for row in credible if row["feature_set"] == "clinical"]
     return {
         **{name: rows(release, query) for name, query in TABLES.items()},
+        "doubts": DOUBTS,
         "strata": rows(release, STRATA),
         "median_icc": rows(release, "select median(icc) as icc from repeatability")[0]["icc"],
         "leaders": (credible or leaders)[:3],
