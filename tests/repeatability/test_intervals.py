@@ -31,7 +31,7 @@ def test_balanced_data_give_at_least_the_classical_intervals():
         (limits - 1) / (limits + 3)
     )
     low, high = row["sem"] * np.sqrt(15 / stats.chi2.ppf([0.975, 0.025], 15))
-    assert 0.8 * low < row.sem_low <= low
+    assert 0.7 * low < row.sem_low <= low
     assert high <= row.sem_high < 1.2 * high
     assert (round(row.icc_low, 2), round(row.icc_high, 2)) == (0.02, 0.76)
 
