@@ -19,28 +19,45 @@ inner join sessions using (participant_id, session_id)
 inner join (select participant_id, cohort from participants) using (participant_id)
 order by recording_id
 """
-SAMPLED_FEATURES = 8
-# Past the limits on sem, SQL and REML can differ by rounding alone.
-BALANCED = """
+SAME_TAKES = """
+with audio as (from recording_readings where modality = 'audio' and is_usable)
+select one.recording_id, other.recording_id as other_recording_id
+from audio as one inner join audio as other using (content_key)
+where one.recording_id < other.recording_id
+"""
+KEYS = ["cohort", "task", "feature_set", "feature"]
+VARIANCES = ["var_participant", "var_occasion", "var_residual"]
+# Past the limits on sem, SQL and NumPy can differ by rounding alone.
+SAMPLED = """
 with occasions as (
     select cohort, task, count(distinct occasion_level) as n_occasions
     from retest_sessions where is_used group by all
 )
-select cohort, task, feature_set, feature
+select
+    cohort, task, feature_set, feature,
+    n_sessions = n_participants * n_occasions and zero_variance is null as is_balanced
 from repeatability inner join occasions using (cohort, task)
-where n_sessions = n_participants * n_occasions and zero_variance is null and icc_low is not null
-    and sem > 1e-8 * abs(mean) and sem between 1e-100 and 1e100
-order by hash(feature), feature
+where icc_low is not null and sem > 1e-8 * abs(mean) and sem between 1e-100 and 1e100
+order by
+    row_number() over (
+        partition by cohort, task
+        order by is_balanced desc, n_sessions desc, hash(feature), feature_set, feature
+    ),
+    hash(cohort, task)
+limit 8
 """
 
 DESIGN = ("retest_designs", "retest_tasks", "retest_sessions")
-ESTIMATES = ("repeatability", "repeatability_within", "take_components", "repeatability_problems")
+ESTIMATES = ("repeatability", "repeatability_within", "take_components")
+SESSIONS = ("participants", "recording_features", "recording_readings", "recordings", "sessions")
 
 
 @table_asset(
-    dict.fromkeys(DESIGN, ("participants", "recording_features", "recordings", "sessions"))
+    dict.fromkeys(DESIGN, SESSIONS)
     | dict.fromkeys(ESTIMATES, (*DESIGN, "feature_values", "recording_features", "recordings"))
-    | {"trial_plans": ("repeatability", "feature_values", "sessions")},
+    | {"trial_plans": ("repeatability", "feature_values", "sessions")}
+    | {"retest_outliers": ("repeatability", "retest_sessions")}
+    | {"repeatability_problems": (*DESIGN, "retest_outliers", "trial_plans")},
     settings=lambda study: study.repeatability,
 )
 def repeatability(warehouse: Warehouse, settings: RepeatabilitySettings) -> Tables:
@@ -55,18 +72,33 @@ def repeatability(warehouse: Warehouse, settings: RepeatabilitySettings) -> Tabl
         for name in sorted(sets.feature_set[sets.recording_id.isin(ids)].unique()):
             yield name, *warehouse.matrix(name, ids)
 
-    participants = warehouse.query("from participants")
+    recordings, participants = warehouse.query(RECORDINGS), warehouse.query("from participants")
+    same_takes = warehouse.query(SAME_TAKES)
     with threadpool_limits(1, "blas"):  # the matrices are too small to share between cores
-        return analyse_recordings(warehouse.query(RECORDINGS), participants, read, settings)
+        return analyse_recordings(recordings, participants, read, settings, same_takes=same_takes)
 
 
-@table_asset({"moment_samples": ["variance_components", "repeatability", "retest_sessions"]})
+@table_asset(
+    {"moment_samples": ["task_values", "variance_components", "repeatability", "retest_sessions"]}
+)
 def moment_samples(warehouse: Warehouse) -> Tables:
-    """Names a few features outright: given a subquery, DuckDB may compute the whole view."""
-    balanced = warehouse.query(BALANCED)
-    names = list(balanced.feature.unique()[:SAMPLED_FEATURES])
-    if not names:
+    """A few features' variances, worked out again from the values that SQL publishes."""
+    from speechmart.repeatability.reml import variance_components
+
+    sampled = warehouse.query(SAMPLED)
+    if sampled.empty:
         return {"moment_samples": pd.DataFrame()}
-    marks = ", ".join("?" * len(names))
-    moments = warehouse.query(f"from variance_components where feature in ({marks})", names)
-    return {"moment_samples": moments.merge(balanced)}
+    names = list(sampled.feature.unique())
+    chosen = f"feature in ({', '.join('?' * len(names))})"
+    values = warehouse.query(f"from task_values where is_used and {chosen}", names).merge(sampled)
+    refits = []
+    for keys, rows in values.groupby(KEYS):
+        fit = variance_components(rows.value, rows.participant_id, rows.occasion_level)
+        refits.append([*keys, *fit.variances[:, 0] * fit.unit[0] ** 2])
+    found = [
+        sampled.merge(pd.DataFrame(refits, columns=KEYS + VARIANCES), "left").assign(method="reml")
+    ]
+    if sampled.is_balanced.any():
+        moments = warehouse.query(f"from variance_components where {chosen}", names)
+        found.append(sampled[sampled.is_balanced].merge(moments, "left").assign(method="moments"))
+    return {"moment_samples": pd.concat(found, ignore_index=True)}

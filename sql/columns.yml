@@ -9,6 +9,7 @@ take: {type: VARCHAR, description: Which attempt at the item.}
 feature_set: {type: VARCHAR, description: The set that the feature belongs to.}
 feature: {type: VARCHAR, description: "The feature's name, unique within its set."}
 category: {type: VARCHAR, description: "The kind of feature, such as pitch or lexical."}
+retest_kind: {type: VARCHAR, description: "What the error was measured over: `between_days`, `within_day` or `undated` sessions."}
 model: {type: VARCHAR, description: The model's name in study.toml.}
 content_key: {type: VARCHAR, description: "A hash of the content, settings and library versions behind a result."}
 path: {type: VARCHAR, description: "The source file, as the study names it."}

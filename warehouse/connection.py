@@ -38,7 +38,10 @@ def create_parquet_view(
     if files:
         paths = ", ".join(literal(f"{escaped}/{file}") for file in files)
         columns = ", ".join(map(identifier, types))
-        select = f"select {columns} from read_parquet([{paths}], hive_partitioning = false)"
+        # DuckDB guesses the size from the first file. Told that the view is long, it reads the
+        # other side of a join first, and then skips the features that are not wanted.
+        options = f"hive_partitioning = false, explicit_cardinality = {len(files) * 10_000_000}"
+        select = f"select {columns} from read_parquet([{paths}], {options})"
     else:
         columns = ", ".join(f"null::{kind} as {identifier(c)}" for c, kind in types.items())
         select = f"select {columns} where false"

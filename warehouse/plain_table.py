@@ -37,26 +37,41 @@ def table_of(analysis: Analysis, name: str) -> pd.DataFrame:
         return analysis.tables[name].reindex(columns=list(tables[name].columns))
     with connect(":memory:") as connection:
         connection.execute("set enable_progress_bar = false")
-        _create(connection, analysis, tables, name)
+        create_table(connection, analysis, tables, name)
         return connection.execute(f"from {identifier(name)} order by all").df()
 
 
-def _create(connection: Connection, found: Analysis, tables: dict[str, Table], name: str) -> None:
+def create_table(
+    connection: Connection, found: Analysis, tables: dict[str, Table], name: str
+) -> None:
+    """Create a table or view, after all that it reads."""
     table, select = tables[name], tables[name].sql
-    if name == "features":
+    if select is not None:
+        for parent in table.reads:
+            create_table(connection, found, tables, parent)
+    elif name == "feature_values":
         rows, features = np.divmod(np.arange(found.values.size), len(found.features))
         names = pa.DictionaryArray.from_arrays(features, found.features)
         values = pa.array(found.values.ravel(), from_pandas=True)
-        connection.register("_values", pa.table({"row": rows, "feature": names, "value": values}))
-        connection.register("_rows", found.recordings.reset_index(names="row"))
-        select = f"select *, {literal(FEATURE_SET)} as feature_set from _values natural join _rows"
-    elif select is None:
-        catalog = {"feature": found.features, "feature_set": FEATURE_SET, "category": "all"}
-        frame = pd.DataFrame(catalog) if name == "feature_catalog" else found.tables[name]
-        connection.register(f"_{name}", frame.reindex(columns=list(table.columns)))
+        keys = pa.DictionaryArray.from_arrays(rows, pa.array(found.recordings.recording_id))
+        cells = pa.table({"content_key": keys, "feature": names, "value": values})
+        connection.register("_values", cells)
+        select = f"select *, {literal(FEATURE_SET)} as feature_set from _values"
+    else:
+        connection.register(f"_{name}", _source(found, name).reindex(columns=list(table.columns)))
         casts = (f"{identifier(c)}::{kind} as {identifier(c)}" for c, kind in table.types.items())
         select = f"select {', '.join(casts)} from _{name}"
-    else:
-        for parent in table.reads:
-            _create(connection, found, tables, parent)
-    connection.execute(f"create view if not exists {identifier(name)} as {select}")
+    kind = "view" if table.about.view else "table"
+    connection.execute(f"create {kind} if not exists {identifier(name)} as {select}")
+
+
+def _source(found: Analysis, name: str) -> pd.DataFrame:
+    """The rows of a table that Python writes in a study."""
+    if name in found.tables:
+        return found.tables[name]
+    if name == "feature_catalog":
+        catalog = {"feature": found.features, "feature_set": FEATURE_SET, "category": "all"}
+        return pd.DataFrame(catalog)
+    if name == "participants":
+        return found.recordings.drop_duplicates("participant_id")
+    return found.recordings.assign(content_key=found.recordings.recording_id)

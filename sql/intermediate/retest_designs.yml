@@ -16,6 +16,9 @@ columns:
   occasion:
     type: VARCHAR
     description: "What sessions must share to be one occasion: `visit`, `date` or `label`."
+  trust_retests:
+    type: BOOLEAN
+    description: Whether a within-day or undated error is used for change flags and trial sizes.
   within: {type: VARCHAR, description: The participant column for repeatability_within.}
   target_icc: {type: DOUBLE, description: The ICC that design_advice aims for.}
 tests:

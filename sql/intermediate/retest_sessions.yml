@@ -6,6 +6,11 @@ columns:
   cohort:
   task:
   occasion: {type: INTEGER, description: "1, 2, … for the participant's sessions."}
+  visit:
+    type: INTEGER
+    description: >-
+      1, 2, … for the participant's days, whose sessions are averaged. It counts sessions where the
+      retests are within one day or undated.
   occasion_level: {type: VARCHAR, description: The session's occasion in the mixed model.}
   elapsed_days:
     type: DOUBLE
@@ -14,7 +19,7 @@ columns:
   reason:
     type: VARCHAR
     description: >-
-      Why not: `excluded`, `lacks_task` (of a group), `no_date`, `after_window`,
+      Why not: `excluded`, `lacks_task` (of a group), `copied_audio`, `no_date`, `after_window`,
       `beyond_max_sessions` or `too_few_sessions`.
   is_baseline:
     type: BOOLEAN
@@ -30,6 +35,7 @@ columns:
   is_device_change:
     type: BOOLEAN
     description: Whether it used a device other than that of the participant's first retest.
+  retest_kind:
 tests:
   key: [participant_id, session_id, task]
   references: {sessions: [participant_id, session_id]}

@@ -13,3 +13,4 @@ columns:
   n_by_chance: "The number expected if everyone were stable: 5%."
   n_up: Flagged rises.
   n_down: Flagged falls.
+  retest_kind:

@@ -24,6 +24,7 @@ select
     case when scale = 'log' then 100 * (exp(change) - 1) end as change_pct,
     change_limit * sqrt(1 + 1 / nullif(n_baseline, 0)) as threshold,
     case when threshold is not null then coalesce(abs(change) > threshold, true) end as is_flagged,
-    is_device_change
+    is_device_change,
+    retest_kind
 from compared
 where is_follow_up

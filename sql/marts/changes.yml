@@ -1,5 +1,5 @@
 description: >-
-  One row per session after the retest window, task and feature: the change from the participant's
+  One row per day's sessions after the retest window, task and feature: the change from the participant's
   baseline, and whether it exceeds measurement error. Filter by feature for speed.
 group: repeatability
 view: true
@@ -12,11 +12,12 @@ columns:
   feature:
   elapsed_days: Days since the participant's first usable session.
   scale: "`raw`, or `log` for the natural logarithm."
-  n_baseline: The sessions in the baseline.
+  n_baseline: The visits in the baseline.
   baseline: "Their mean, in the feature's unit; geometric on the log scale."
-  value: This session's value.
+  value: The mean of the day's sessions. `session_id` is the first of them.
   change: "Value minus baseline, on the scale. NULL with no baseline, or a value that has no logarithm."
   change_pct: "The change in percent, on the log scale only."
   threshold: "The size of change, on the scale, that a stable participant exceeds 5% of the time."
-  is_flagged: Whether the change exceeds it; true for a fall to zero on the log scale. NULL with no threshold.
+  is_flagged: Whether the change exceeds it; true for a fall to zero on the log scale. NULL with no threshold, as for a within-day or undated error.
   is_device_change: "Whether the device differs from the baseline's, which could explain a change."
+  retest_kind:

@@ -7,6 +7,7 @@ with budgets as (
         feature,
         target_icc,
         icc,
+        repeatability.retest_kind,
         n_takes,
         take_var_participant,
         take_var_residual,
@@ -37,5 +38,6 @@ select
         when takes_needed is not null then 'more_takes'
         when sessions_needed is not null then 'more_sessions'
         else 'cannot'
-    end as advice
+    end as advice,
+    retest_kind
 from budgets

@@ -15,3 +15,4 @@ columns:
   takes_needed: "Takes in a single session; NULL if no number is enough, or takes were not repeated."
   icc_ceiling: The ICC of one session with endless takes.
   advice: "`reached`, `more_takes`, `more_sessions` (takes alone cannot, or were not repeated) or `cannot`."
+  retest_kind:

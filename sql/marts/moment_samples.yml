@@ -1,6 +1,6 @@
 description: >-
-  One row per cohort, task and sampled feature with balanced data: its variances from SQL, for
-  checking against REML.
+  One row per sampled feature and method: its variances from the values that SQL publishes, for
+  checking against `repeatability`.
 group: repeatability
 internal: true
 columns:
@@ -8,6 +8,9 @@ columns:
   task:
   feature_set:
   feature:
-  var_participant: {type: DOUBLE, description: The moment estimate between participants.}
-  var_occasion: {type: DOUBLE, description: The moment estimate between occasions.}
-  var_residual: {type: DOUBLE, description: The moment estimate of the rest.}
+  method:
+    type: VARCHAR
+    description: "`reml`, refitted to task_values; or `moments`, from variance_components if balanced."
+  var_participant: {type: DOUBLE, description: The variance between participants.}
+  var_occasion: {type: DOUBLE, description: The variance between occasions.}
+  var_residual: {type: DOUBLE, description: The variance that is left.}

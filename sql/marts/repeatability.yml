@@ -59,6 +59,10 @@ columns:
     description: >-
       1 for the strongest such evidence in the cohort and task. Choose features by this, not by
       `icc`.
+  icc_without_influential:
+    type: DOUBLE
+    description: >-
+      The ICC refitted without the participant who moves it most. NULL if the others give none.
   icc_consistency: {type: DOUBLE, description: The ICC with the occasion variance left out.}
   icc_consistency_low: {type: DOUBLE, description: Its lower 95% limit.}
   icc_consistency_high: {type: DOUBLE, description: Its upper 95% limit.}
@@ -79,7 +83,12 @@ columns:
   change_limit:
     type: DOUBLE
     description: >-
-      On `scale`, how far 95% of a stable participant's sessions lie from their true level.
+      On `scale`, how far 95% of a stable participant's sessions lie from their true level. NULL
+      for a within-day or undated error, unless `trust_retests` is set.
+  influential_participant_id:
+    type: VARCHAR
+    description: The participant left out of `icc_without_influential`.
+  retest_kind:
   retest_window:
     type: VARCHAR
     description: >-

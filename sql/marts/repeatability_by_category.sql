@@ -1,6 +1,6 @@
 -- Stegmann 2020, Table 3. Groups of tasks are left out, or their tasks would count twice.
 with estimates as (
-    select cohort, category, icc, wscv
+    select cohort, category, retest_kind, icc, wscv
     from repeatability
     inner join feature_catalog using (feature_set, feature)
     where task in (select task from retest_tasks where not is_group)
@@ -16,7 +16,8 @@ select
     median(value) as median,
     avg(value) as mean,
     quantile_cont(value, 0.75) as p75,
-    quantile_cont(value, 0.95) as p95
+    quantile_cont(value, 0.95) as p95,
+    string_agg(distinct retest_kind, ', ' order by retest_kind) as retest_kinds
 from estimates
 unpivot (value for statistic in (icc, wscv))
 group by all

@@ -8,7 +8,8 @@ select
     median(value) as median,
     avg(value) as mean,
     quantile_cont(value, 0.75) as p75,
-    quantile_cont(value, 0.95) as p95
+    quantile_cont(value, 0.95) as p95,
+    string_agg(distinct retest_kind, ', ' order by retest_kind) as retest_kinds
 from repeatability
 unpivot (value for statistic in (icc, wscv))
 group by all

@@ -10,5 +10,6 @@ columns:
   mean: The mean.
   p75: The 75th percentile.
   p95: The 95th percentile.
+  retest_kinds: "Each `retest_kind` among the estimates."
 tests:
   key: [task, statistic]

@@ -11,7 +11,8 @@ select
     feature,
     icc,
     icc_low,
-    icc_high
+    icc_high,
+    retest_kind
 from repeatability
 inner join feature_catalog using (feature_set, feature)
 cross join (values ('highest', -1), ('lowest', 1)) as sides (side, sign)

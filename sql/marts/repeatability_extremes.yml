@@ -14,5 +14,6 @@ columns:
   icc: The agreement ICC.
   icc_low: Its lower 95% limit.
   icc_high: Its upper 95% limit.
+  retest_kind:
 tests:
   key: [cohort, task, category, side, rank]

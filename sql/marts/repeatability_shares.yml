@@ -9,5 +9,6 @@ columns:
   above_075_pct: The percentage above 0.75.
   above_090_pct: The percentage above 0.90.
   n_credibly_good: Those above 0.75 at a false discovery rate of 5%.
+  retest_kind:
 tests:
   key: [cohort, task]

@@ -31,11 +31,15 @@ columns:
     description: >-
       `poor`, `moderate`, `good` or `excellent` (from 0.5, 0.75, 0.9) if the whole interval earns
       it, else `uncertain`.
+  grade_range:
+    type: VARCHAR
+    description: "The grades that the interval spans, such as `moderate to good`."
   q_good:
     type: DOUBLE
     description: >-
       `p_good` adjusted for false discoveries among the features of this cohort and task. Under
       0.05, the ICC is credibly above 0.75.
+  retest_kind:
 tests:
   key: [cohort, task, feature_set, feature, level]
   references: {feature_catalog: [feature_set, feature]}

@@ -1,4 +1,5 @@
--- A feature with no repeatability estimate stays raw.
+-- A feature with no repeatability estimate stays raw. A zero, even one that rounding has left at
+-- 3e-16, has no logarithm.
 select
     participant_id,
     session_id,
@@ -14,9 +15,10 @@ select
     value,
     coalesce(repeatability.scale, 'raw') as scale,
     case
-        when repeatability.scale = 'log' then ln(case when value > 0 then value end)
+        when repeatability.scale = 'log' then ln(case when value > 1e-12 * mean then value end)
         else value
     end as scaled,
-    change_limit
+    change_limit,
+    retest_kind
 from task_values
 left join repeatability using (cohort, task, feature_set, feature)

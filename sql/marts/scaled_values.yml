@@ -1,4 +1,4 @@
-description: "One row per session, task and feature, on the feature's scale for tracking."
+description: "One row per visit, task and feature, on the feature's scale for tracking."
 group: repeatability
 view: true
 internal: true
@@ -9,7 +9,7 @@ columns:
   task:
   feature_set:
   feature:
-  occasion: "1, 2, … for the participant's sessions."
+  occasion: "1, 2, … for the participant's visits."
   elapsed_days: Days since the participant's first usable session.
   is_baseline: Whether it is part of the baseline.
   is_follow_up: Whether it comes after the window.
@@ -18,3 +18,4 @@ columns:
   scale: "`raw`, or `log` for the natural logarithm."
   scaled: The value on that scale; NULL where it has no logarithm.
   change_limit: "On that scale, how far 95% of stable sessions lie from their true level."
+  retest_kind:

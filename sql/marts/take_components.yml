@@ -17,6 +17,7 @@ columns:
     type: DOUBLE
     description: >-
       The variance between takes. With several items, a take is one pass through all of them.
+  retest_kind:
 tests:
   key: [cohort, task, feature_set, feature]
   references: {feature_catalog: [feature_set, feature]}

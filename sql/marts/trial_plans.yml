@@ -20,7 +20,11 @@ columns:
     type: INTEGER
     description: The participants with a baseline and a session near that day.
   mean_change: {type: DOUBLE, description: Their mean change from baseline.}
-  sem: {type: DOUBLE, description: The standard error of measurement.}
+  sem:
+    type: DOUBLE
+    description: >-
+      The standard error of measurement. It includes the occasion variance where participants
+      have occasions of their own, such as dates.
   sd_change:
     type: DOUBLE
     description: "The SD of true change: as given, or estimated from follow-up."
@@ -32,8 +36,9 @@ columns:
   status:
     type: VARCHAR
     description: >-
-      `ok`, or why there is no size: `no_sem`, `too_little_follow_up`, `no_clear_change` or
-      `needs_sd_change`.
+      `ok`, or why there is no size: `no_sem`, `within_day_error`, `undated_error`,
+      `too_little_follow_up`, `no_clear_change` or `needs_sd_change`.
+  retest_kind:
 tests:
   key: [trial, cohort, task, feature_set, feature]
   references: {feature_catalog: [feature_set, feature]}

@@ -7,14 +7,7 @@
 -- occasion × occasion matrix that centring leaves. The first two lines hold no participant
 -- variance, so a high ICC does not swamp them. On balanced data this is the two-way ANOVA.
 -- One chain of steps, with no self-join, lets a filter on the feature reach the Parquet files.
-with cells as (
-    select cohort, task, feature_set, feature, participant_id, occasion_level, avg(value) as value
-    from task_values
-    where is_used
-    group by all
-),
-
-people as (
+with people as (
     select
         cohort,
         task,
@@ -23,10 +16,11 @@ people as (
         count(*) as n,
         avg(value) as level,
         level - sum(sum(value)) over stratum / sum(count(*)) over stratum as between_people,
-        list(occasion_level) as attended,
+        list(hash(occasion_level)) as attended,
         list(value) as session_values,
         sum(hash(occasion_level)) as attendance
-    from cells
+    from task_values
+    where is_used
     group by cohort, task, feature_set, feature, participant_id
     window stratum as (partition by cohort, task, feature_set, feature)
 ),

@@ -7,7 +7,13 @@ select
     participants.cohort,
     recordings.task,
     recordings.item,
-    recordings.take
+    recordings.take,
+    -- Takes need a round of averaging if any item has several, and items if there are several.
+    (count(distinct recordings.item) over task_session > 1)::integer + (
+        count(distinct recording_id) over task_session
+        > count(distinct recordings.item) over task_session
+    )::integer as averaging_rounds
 from recording_features
 inner join recordings using (recording_id)
 inner join participants using (participant_id)
+window task_session as (partition by participant_id, recordings.session_id, recordings.task)

@@ -10,3 +10,4 @@ columns:
   task:
   item:
   take:
+  averaging_rounds: "The rounds of averaging that its session and task need: 0, 1 or 2."

@@ -74,18 +74,26 @@ def test_every_table_can_be_read_and_holds_no_nan(study):
         for table in (t for t in tables if not t.about.internal):
             found = published.connection.sql(f"from {table.name}").to_arrow_table()
             assert found.column_names == list(table.columns)
-            assert len(found) or table.name == "repeatability_within"
+            assert len(found) or table.name in ("repeatability_within", "retest_outliers")
             numbers = [cell for column in found for cell in column.to_pylist()]
             assert all(np.isfinite(cell) for cell in numbers if isinstance(cell, float))
 
 
-def test_the_check_of_sql_against_reml_can_fail(study):
+@pytest.mark.parametrize(
+    ("damage", "named"),
+    [
+        ("update repeatability set var_residual = 1.1 * var_residual", "moments"),
+        ("update repeatability set var_residual = 2 * var_residual where cohort = 'gappy'", "reml"),
+        ("delete from moment_samples", "nothing was compared"),
+    ],
+)
+def test_the_check_of_sql_against_reml_can_fail(study, damage, named):
     (check,) = load_checks(load_tables(), study)["moment_samples"]
-    warehouse = Warehouse(Layout(study))
-    with warehouse.connection:
+
         assert check.run(warehouse) is None
-        warehouse.connection.execute("update repeatability set var_residual = 1.1 * var_residual")
-        assert "complete" in check.run(warehouse)
+        warehouse.connection.execute(f"begin; {damage}")
+        assert named in check.run(warehouse)
+        warehouse.connection.execute("rollback")
 
 
 def run_table(folder, path, settings):

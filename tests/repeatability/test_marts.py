@@ -59,7 +59,7 @@ def test_the_papers_tables(balanced):
     expected = [*icc.quantile([0.05, 0.25, 0.5]), icc.mean(), *icc.quantile([0.75, 0.95])]
     for name in ("repeatability_by_task", "repeatability_by_category"):
         summary = table_of(balanced, name).set_index("statistic")
-        assert list(summary.loc["icc", "p05":]) == pytest.approx(expected)
+        assert list(summary.loc["icc", "p05":"p95"]) == pytest.approx(expected)
         assert summary.n_features["wscv"] == 4
     extremes = table_of(balanced, "repeatability_extremes")
     assert list(extremes.icc) == [*icc.nlargest(3), *icc.nsmallest(3)]

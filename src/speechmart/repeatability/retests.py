@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from speechmart.keys import canonical_id
-from speechmart.problems import InputError, Problem, Severity
+from speechmart.problems import InputError, Problem, Severity, first_few
 from speechmart.repeatability.reml import MIN_RETESTED, MIN_RETESTS
 from speechmart.settings.repeatability import RepeatabilitySettings, RetestDesign
 
@@ -18,7 +18,6 @@ WINDOW_DAYS = 14.0
 UNDATED_SESSIONS = 7
 SESSION = ["participant_id", "session_id"]
 VISIT = ["participant_id", "visit"]
-NAMED_IN_MESSAGE = 5
 DOUBTS = {
     "within_day": "was measured within one day, so it leaves out how people vary from day to day",
     "undated": "was measured over sessions of unknown date, which may be minutes or years apart",
@@ -238,7 +237,8 @@ def _problems(cohort: str, sessions: pd.DataFrame, design: RetestDesign) -> list
         ("copied_audio", copies, "audio of another session, so neither a retest nor a follow-up"),
     ]:
         for person, own in rows.groupby("participant_id"):
-            message = f"{person}, session {_some(own.session_id)}: {what}. See retest_sessions."
+            named = first_few(list(own.session_id.unique()))
+            message = f"{person}, session {named}: {what}. See retest_sessions."
             problems.append(Problem("warning", code, message))
     visits = used.drop_duplicates([*VISIT, "task"])
     retests = visits[visits.duplicated(["participant_id", "task"])]
@@ -252,7 +252,8 @@ def _problems(cohort: str, sessions: pd.DataFrame, design: RetestDesign) -> list
         problems.append(Problem("info", "no_retest", message))
     for kind, doubt in DOUBTS.items():
         if len(tasks := retests.task[retests.retest_kind == kind]):
-            message = f"Cohort {cohort}, task {_some(tasks)}: the error {doubt}. "
+            named = first_few(list(tasks.unique()))
+            message = f"Cohort {cohort}, task {named}: the error {doubt}. "
             if design.trust_retests:
                 message += "It is used for change flags and trial sizes, as trust_retests asks."
             else:
@@ -264,8 +265,3 @@ def _problems(cohort: str, sessions: pd.DataFrame, design: RetestDesign) -> list
             severity: Severity = "info" if design.trust_retests or is_harmless else "warning"
             problems.append(Problem(severity, f"{kind}_error", message))
     return problems
-
-
-def _some(names: "pd.Series[str]") -> str:
-    listed = list(names.unique())
-    return ", ".join(listed[:NAMED_IN_MESSAGE]) + ", …" * (len(listed) > NAMED_IN_MESSAGE)
