@@ -51,9 +51,9 @@ class SessionMeans:
     ) -> None:
         keys = list(dict.fromkeys([*by, *NESTING]))
         self.steps: list[Integers] = []  # the groups of each round of averaging
-        self.row_numbers = np.arange(len(recordings))
+        self.row_numbers: Integers = np.arange(len(recordings))
         for count in range(len(keys), len(by) - 1, -1):
-            groups = recordings.groupby(keys[:count], dropna=False).ngroup().to_numpy(np.intp)
+            groups = np.asarray(recordings.groupby(keys[:count], dropna=False).ngroup(), np.intp)
             recordings = recordings.iloc[first_rows(groups)]
             self.steps.append(groups)
             self.row_numbers = groups[self.row_numbers]

@@ -89,7 +89,8 @@ def test_every_table_can_be_read_and_holds_no_nan(study):
 )
 def test_the_check_of_sql_against_reml_can_fail(study, damage, named):
     (check,) = load_checks(load_tables(), study)["moment_samples"]
-
+    warehouse = Warehouse(Layout(study))
+    with warehouse.connection:
         assert check.run(warehouse) is None
         warehouse.connection.execute(f"begin; {damage}")
         assert named in check.run(warehouse)

@@ -34,7 +34,7 @@ def influence(
     rest = fit(np.where(is_theirs, np.nan, values), people, jackknife.occasions)
 
     def own(array: Floats) -> Floats:
-        return np.take_along_axis(np.broadcast_to(array, moves.shape), person[None], axis=0)[0]
+        return np.asarray(np.broadcast_to(array, moves.shape)[person, np.arange(len(person))])
 
     count, size = whole.n_participants, own(jackknife.sizes)
     level_share = divide(own(jackknife.between), 1 - own(jackknife.weights))

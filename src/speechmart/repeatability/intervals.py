@@ -32,7 +32,7 @@ class IccPivot:
     """
 
     def __init__(self, fit: Components, jackknife_se: Floats, with_occasion: bool) -> None:
-        self.jackknife_se, self.jackknife_df = jackknife_se, fit.n_participants - 1.0
+        self.jackknife_se, self.jackknife_df = jackknife_se, fit.n_participants - 1
         self.errors, self.spread = fit.variances[1:], fit.covariance[1:, 1:]
         (occasion, both), (_, residual) = self.spread
         occasion = occasion + fit.is_unshared
@@ -71,7 +71,7 @@ class IccPivot:
         return np.asarray(np.maximum(special.fdtrc(self.between_df, df, ratio), jackknifed))
 
 
-def _wider(normal: Floats, jackknife_se: Floats, df: Floats) -> Floats:
+def _wider(normal: Floats, jackknife_se: Floats, df: Integers) -> Floats:
     """Two limits, as distances from an estimate's logarithm, each moved out to the jackknife's."""
     reach = np.nan_to_num(t_critical(df) * jackknife_se).clip(max=MAX_REACH)
     return np.array([np.minimum(normal[0], -reach), np.maximum(normal[1], reach)])
@@ -84,7 +84,7 @@ def _df(estimate: Floats, variance: Floats) -> Floats:
 def sem_interval(fit: Components, jackknife_se: Floats) -> Floats:
     df = fit.residual_df.clip(MIN_DF)
     normal = np.log(df / special.chdtri(df, [[TAIL], [1 - TAIL]])) / 2
-    return np.asarray(fit.sem * np.exp(_wider(normal, jackknife_se, fit.n_participants - 1.0)))
+    return np.asarray(fit.sem * np.exp(_wider(normal, jackknife_se, fit.n_participants - 1)))
 
 
 def t_critical(df: Floats | Integers) -> Floats:

@@ -6,6 +6,7 @@ between and within participants are exact on balanced data, and close with missi
 """
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -63,7 +64,7 @@ class Jackknife:
     def ratio_shifts(self, error: Floats, left_out: Flags | None = None) -> Floats:
         """The shift of F, the mean square between participants over that of `error`: without
         each participant in turn, or else without all of `left_out` at once."""
-        parts = [self.between, self.weights * self.levels, self.weights, self.sizes > 0]
+        parts: list[Any] = [self.between, self.weights * self.levels, self.weights, self.sizes > 0]
         parts += [error, self.retest_shares]
         if left_out is not None:
             parts = [(part * left_out).sum(axis=0) for part in parts]
@@ -72,7 +73,8 @@ class Jackknife:
         # Where nothing varies without them, the error's shift must not cancel this one.
         rest[rest < SMALLEST_SHARE] = SMALLEST_SHARE**2
         df = self.fit.n_participants - 1
-        return np.log(rest * divide(df, (df - people).clip(0))) - _error_shifts(errors, retests)
+        between: Floats = np.log(rest * divide(df, (df - people).clip(0)))
+        return between - _error_shifts(errors, retests)
 
     def ratio_se(self, error: Floats) -> Floats:
         """The standard error of log F. Two or three outliers would mask each other, so it is
@@ -93,7 +95,7 @@ class Jackknife:
     def _se(self, shifts: Floats) -> Floats:
         count = self.fit.n_participants.clip(1)
         centred = (shifts - shifts.sum(axis=0) / count) * (self.sizes > 0)
-        return np.sqrt(dot(centred, centred) * (count - 1) / count)
+        return np.asarray(np.sqrt(dot(centred, centred) * (count - 1) / count))
 
 
 def _shares(parts: Floats) -> Floats:
@@ -103,4 +105,4 @@ def _shares(parts: Floats) -> Floats:
 def _error_shifts(squares: Floats, retests: Floats) -> Floats:
     """From the shares of the sum of squares, and of its degrees of freedom, that are left out."""
     rest = np.where(retests < 1 - SMALLEST_SHARE, 1 - retests, np.nan)
-    return np.log((1 - squares).clip(SMALLEST_SHARE) / rest)
+    return np.asarray(np.log((1 - squares).clip(SMALLEST_SHARE) / rest))

@@ -188,7 +188,7 @@ def _judge_cohort(sessions: pd.DataFrame, design: RetestDesign) -> pd.DataFrame:
 
 def _judge(sessions: pd.DataFrame, design: RetestDesign) -> pd.DataFrame:
     """`min_sessions` and `max_sessions` count visits."""
-    is_undated = sessions.day.isna() & sessions.day.notna().any()
+    is_undated = sessions.day.isna() & bool(sessions.day.notna().any())
     if design.occasion == "date":
         is_undated |= sessions.session_date.isna()
     usable_visits = sessions.visit.where(sessions.n_recordings > 0)
