@@ -16,6 +16,8 @@ def parts(browser, folder):
 def test_a_study_with_no_model_and_no_dates(browser, published):
     assert "models" not in parts(browser, published)
     assert "no limit in days" in texts(browser, "#findings")[0]
+    assert "over sessions of unknown date" in texts(browser, "#findings")[0]
+    assert "undated sessions" in texts(browser, "#shares")[0]
     (methods,) = texts(browser, "#methods-text")
     assert "analysed at 16 kHz" in methods
     assert "first 7 sessions, with no limit in days" in methods

@@ -35,6 +35,7 @@ ESTIMATES = (
     "retest_outliers",
 )
 UNPUBLISHED = ["influential_row", "is_one_session", "hangs", "error_sd", "log_error_sd"]
+CAVEATS = {"within_day": ", but all within one day", "undated": ", of unknown date"}
 TAKE_PARTS = ("participant", "occasion", "session", "residual")
 
 
@@ -68,8 +69,9 @@ def analyse_recordings(
         levels = _levels(participants, design.within)
         stratum = _Stratum(sessions, usable[usable.task.isin(members)], design, levels, trials)
         kind = {"retest_kind": sessions.retest_kind.iloc[0]}
+        caveat = CAVEATS.get(kind["retest_kind"], "")
         extra = {
-            "repeatability": kind | {"retest_window": windows[cohort]},
+            "repeatability": kind | {"retest_window": windows[cohort] + caveat},
             "repeatability_within": kind | {"within": design.within},
             "take_components": kind,
             "trial_plans": kind,

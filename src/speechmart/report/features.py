@@ -19,7 +19,10 @@ select json_array(feature_set, feature, category, unit, description, fidelity, p
 from catalog order by feature_number
 """
 
-STRATA = f"{NUMBERED} select json_array(cohort, task) from strata order by stratum"
+STRATA = f"""{NUMBERED}
+select json_array(cohort, task, if(n_features > 0, stratum_kind, null))
+from strata left join repeatability_shares using (cohort, task) order by stratum
+"""
 
 ESTIMATES = f"""{NUMBERED}
 select json_array(

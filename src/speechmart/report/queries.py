@@ -16,7 +16,10 @@ with catalog as (
 
 strata as (
     select *, row_number() over (order by cohort, task) - 1 as stratum
-    from (select distinct cohort, task from retest_sessions where n_recordings > 0)
+    from (
+        select cohort, task, any_value(retest_kind) as stratum_kind
+        from retest_sessions where n_recordings > 0 group by all
+    )
 )
 """
 BY_EVIDENCE = "q_good, p_good, evidence_rank, icc desc, cohort, task, feature_set, feature"

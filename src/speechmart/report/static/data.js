@@ -69,7 +69,10 @@ async function loadData() {
   const catalog = raw.catalog.map(([set, name, category, unit, description, fidelity, paperName], position) => (
     { position, set, name, category, unit, description, fidelity, paperName, plotted: new Map() }
   ));
-  const strata = raw.strata.map(([cohort, task]) => ({ cohort, task, label: cohort === "all" ? task : `${task} · ${cohort}` }));
+  const strata = raw.strata.map(([cohort, task, kind]) => {
+    const doubt = { within_day: "within one day", undated: "undated sessions" }[kind];
+    return { cohort, task, doubt, label: [task, cohort !== "all" && cohort, doubt].filter(Boolean).join(" · ") };
+  });
   // These come strongest evidence first.
   const estimates = raw.estimates.map(([feature, stratum, icc, low, high, wscv, sem, mdc, isGood, n, status], rank) => (
     { feature: catalog[feature], stratum, rank: low == null ? null : rank + 1, icc, low, high, wscv, sem, mdc, isGood, n, status }

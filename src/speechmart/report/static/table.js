@@ -19,7 +19,8 @@ function tableColumns({ strata, estimates }, showSeries) {
   }
   function aboutStratum({ stratum, n }) {
     if (stratum == null) return [];
-    return [strata[stratum].task, element("small", "", `${strata[stratum].cohort}, n\u00a0=\u00a0${n ?? 0}`)];
+    const { task, cohort, doubt } = strata[stratum];
+    return [task, element("small", "", `${cohort}, n\u00a0=\u00a0${n ?? 0}${doubt ? `, ${doubt}` : ""}`)];
   }
   const numeric = (title, name, format) => ({ title, className: "n", key: (row) => row[name], cell: (row) => [row[name] == null ? "–" : format(row[name])] });
   const feature = { title: "Feature", className: estimates.length ? "feature" : "", key: (row) => row.feature.name, cell: aboutFeature };
