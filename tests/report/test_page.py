@@ -100,7 +100,7 @@ def test_the_table_sorts_and_filters(page):
     heading.click()
     assert texts(page, "#feature-table tbody code")[::2] == [NOISY, GROWING, STEADY, "flat"]
     page.find_element("id", "only-good").click()
-    choose(page, "table-stratum", f"speech · {COHORTS[1]}")
+    choose(page, "table-stratum", f"speech · {COHORTS[0]}")
     assert texts(page, "#feature-table tbody code") == [GROWING, STEADY]
     assert search(page, "nothing like it") == []
     assert texts(page, "#feature-pager span") == ["Nothing matches."]

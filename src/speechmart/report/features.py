@@ -62,7 +62,7 @@ from wanted group by all order by min(turn), feature_set, feature
 
 VISITS = """,
 visits as (
-    select *, row_number() over (order by participant_id, task, occasion) - 1 as visit
+    select * replace (row_number() over (order by participant_id, task, occasion) - 1 as visit)
     from retest_sessions
 )
 """
