@@ -78,6 +78,25 @@ def at_startup(folder, code):
     return {"PYTHONPATH": os.pathsep.join(filter(None, paths))}
 
 
+def in_workers(folder, body, elsewhere=""):
+    """Environment variables that make each worker run `body` before it analyses `path`."""
+    code = f"""
+import ctypes, os, sys, time
+def hang():
+    ctypes.PyDLL(None).sleep(600)  # it keeps the interpreter lock, as Praat does
+if "speechmart.features.worker" in sys.orig_argv:
+    from speechmart.features import extract
+    def run_job(job, *rest, real=extract._run_job):
+        path, allow = job.recording.path, rest[-1]
+        allow(0)
+        {body}
+        return real(job, *rest)
+    extract._run_job = run_job
+{elsewhere}
+"""
+    return at_startup(folder, code)
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

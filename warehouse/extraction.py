@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from speechmart.digest import digest
+from speechmart.features.dispatch import extract_on_workers
 from speechmart.features.plan import Job, Plan, unfinished
 from speechmart.features.registry import feature_set
 from speechmart.features.results import Result
@@ -64,8 +65,6 @@ def extract_missing(
     jobs = unfinished(plan.jobs, store.notes, unusable)
     if not jobs:
         return []
-    from speechmart.features.cluster import extract_on_workers
-
     pending, console = _Pending(store), Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)

@@ -1,6 +1,5 @@
 """Kills, crashes, hangs and a full disk, through the real command."""
 
-import json
 import os
 import random
 import resource
@@ -21,6 +20,7 @@ from studies import (
     assert_same_tables,
     at_startup,
     command,
+    in_workers,
     query,
     record,
     wait_for,
@@ -31,19 +31,6 @@ def change(study):
     for participant in PEOPLE:
         record(study, participant, 4)
     (study / "audio/PAT-BRAVO/2/vowel.wav").unlink()
-
-
-def in_workers(folder, body):
-    """Runs `body` in each Dask worker, before a recording at `path` is analysed."""
-    (folder / "preload.py").write_text(
-        "import os, time, ctypes\nfrom speechmart.features import extract\n"
-        "def run_job(job, *rest, real=extract._run_job):\n"
-        "    path, allow = job.recording.path, rest[-1]\n"
-        f"    allow(0)\n    {body}\n"
-        "    return real(job, *rest)\n"
-        "extract._run_job = run_job\n"
-    )
-    return {"DASK_DISTRIBUTED__WORKER__PRELOAD": json.dumps([str(folder / "preload.py")])}
 
 
 def start(study, env=None):
@@ -105,17 +92,16 @@ def test_an_interrupted_run_keeps_what_it_extracted(study, undisturbed, tmp_path
     change(study)
     stuck = tmp_path / "stuck"
     body = f"'DELTA' in path and (open({str(stuck)!r}, 'w'), time.sleep(600))"
-    env = in_workers(tmp_path, body)
+    saving = "import speechmart.warehouse.extraction as e; e.SAVE_EVERY_S = 0"
+    in_the_run = f"if 'run' in sys.orig_argv: {saving}" if how == signal.SIGKILL else ""
+    env = in_workers(tmp_path, body, in_the_run)
     manifest = study / "warehouse/batches/live.json"
     before = manifest.read_text()
-    if how == signal.SIGKILL:
-        saving = "import speechmart.warehouse.extraction as e; e.SAVE_EVERY_S = 0"
-        env |= at_startup(tmp_path, f"import sys\nif 'run' in sys.orig_argv: {saving}")
     run = start(study, env)
     wait_for(stuck.exists)
     if how == signal.SIGKILL:
         wait_for(lambda: manifest.read_text() != before)
-    time.sleep(2)
+    time.sleep(0.5)
     os.killpg(run.pid, how)
     errors = run.communicate(timeout=120)[1]
     assert run.returncode != 0
@@ -144,9 +130,8 @@ def test_a_disk_that_takes_no_more(published, study, undisturbed, limit):
 def test_a_crash_or_a_hang_costs_one_recording_which_can_be_retried(study, undisturbed, tmp_path):
     change(study)
     with (study / "study.toml").open("a") as settings:
-        settings.write("[extraction]\ntime_limit_s = 8\n")
-    # PyDLL keeps the interpreter lock while it sleeps, as Praat does.
-    body = "'ALPHA' in path and os._exit(9); 'DELTA' in path and ctypes.PyDLL(None).sleep(600)"
+        settings.write("[extraction]\ntime_limit_s = 5\n")
+    body = "'ALPHA' in path and os._exit(9); 'DELTA' in path and hang()"
     done = command("run", study, env=in_workers(tmp_path, body))
     assert done.returncode == 0, done.stderr
     assert "2 left out" in done.stdout
@@ -158,9 +143,10 @@ def test_a_crash_or_a_hang_costs_one_recording_which_can_be_retried(study, undis
     assert_same_tables(all_tables(study), undisturbed[0])
 
 
-def test_nothing_listens_or_speaks_beyond_loopback(study, tmp_path):
+def test_a_run_listens_nowhere_and_speaks_only_to_loopback(study, tmp_path):
     change(study)
     log = tmp_path / "sockets"
+    log.touch()
     hook = (
         "import sys\n"
         "def note(event, arguments):\n"
@@ -170,6 +156,8 @@ def test_nothing_listens_or_speaks_beyond_loopback(study, tmp_path):
         "        if address not in ('127.0.0.1', '::1'):\n"
         "            raise OSError('not loopback')\n"
         "sys.addaudithook(note)\n"
+        "import socket\n"
+        f"socket.socket.listen = lambda *_: print('listens', file=open({str(log)!r}, 'a'))\n"
     )
     assert command("run", study, env=at_startup(tmp_path, hook)).returncode == 0
-    assert set(log.read_text().splitlines()) - {"::1"} == {"127.0.0.1"}
+    assert set(log.read_text().splitlines()) <= {"::1", "127.0.0.1"}

@@ -2,7 +2,6 @@
 
 import faulthandler
 import os
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,7 +22,6 @@ from speechmart.settings.study import Study
 # The default time limit of a recording: far above what any set needs on a slow machine.
 BASE_LIMIT_S, LIMIT_PER_AUDIO_S = 300.0, 10.0
 REFUSALS = ("PraatError", "MemoryError")  # of one signal; named, so that Praat need not be loaded
-_ONE_AT_A_TIME = threading.Lock()  # openSMILE, Praat and the watchdog belong to the process
 
 
 @dataclass(frozen=True)
@@ -36,14 +34,13 @@ class Parcel:
     time_limit_s: float | None = None
 
 
-def extract_parcel(parcel: Parcel) -> dict[str, Result]:
-    """Results by content key. A recording that overruns its time limit ends the process."""
-    results: dict[str, Result] = {}
+def extract_parcel(parcel: Parcel) -> Iterator[dict[str, Result]]:
+    """Each job's results, by content key. One that overruns its time limit ends the process."""
     decoded: dict[Modality, tuple[object, Any]] = {}
-    with _ONE_AT_A_TIME, _watchdog(parcel.time_limit_s) as allow:
-        for job in parcel.jobs:
-            results |= _run_job(job, parcel, decoded, allow)
-    return results
+    for job in parcel.jobs:
+        with _watchdog(parcel.time_limit_s) as allow:
+            results = _run_job(job, parcel, decoded, allow)
+        yield results
 
 
 @contextmanager
