@@ -25,8 +25,6 @@ def run_study(
 ) -> int | None:
     """Bring a study's warehouse up to date and publish it, as `speechmart run` does.
 
-    It starts worker processes, so a script calls it under `if __name__ == "__main__":`.
-
     Parameters
     ----------
     folder
