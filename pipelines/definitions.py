@@ -11,7 +11,7 @@ from speechmart.assets.release import release_assets
 from speechmart.assets.sources import source_specs
 from speechmart.assets.tables import resource_key, table_assets
 from speechmart.expectations import validator
-from speechmart.pipelines.instance import quick_event_log
+from speechmart.pipelines.instance import prune_history, quick_event_log
 from speechmart.pipelines.triggers import cron_schedules, new_files_sensor
 from speechmart.warehouse.build import Warehouse
 from speechmart.warehouse.layout import Layout
@@ -28,6 +28,8 @@ class WarehouseResource(dg.ConfigurableResource[Warehouse]):
         layout = Layout(Path(self.study_folder))
         validator.start()
         with layout.lock(wait=True), quick_event_log(layout):
+            if context.instance:
+                prune_history(context.instance, layout)
             warehouse = Warehouse(layout)
             with warehouse.connection:
                 yield warehouse

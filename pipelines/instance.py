@@ -3,7 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,9 @@ SETTINGS = {
         "module": "dagster._core.storage.noop_compute_log_manager",
         "class": "NoOpComputeLogManager",
     },
-    "retention": {"sensor": {"purge_after_days": {"skipped": 1}}},
+    "retention": {"sensor": {"purge_after_days": {"skipped": 1, "success": 30, "failure": 30}}},
 }
+RUNS_KEPT = 30
 
 
 def dagster_home(layout: Layout) -> Path:
@@ -34,6 +35,21 @@ def dagster_home(layout: Layout) -> Path:
 def open_instance(layout: Layout) -> dg.DagsterInstance:
     # Given again, because Dagster misses its own file under a path with [brackets].
     return dg.DagsterInstance.local_temp(str(dagster_home(layout)), overrides=SETTINGS)
+
+
+def prune_history(instance: dg.DagsterInstance, layout: Layout) -> None:
+    """Deletes all but the latest runs. A deployment's own history is not ours to delete."""
+    if instance.is_ephemeral or Path(instance.root_directory) != layout.dagster:
+        return
+    logs = layout.dagster / "history" / "runs"
+    for run in instance.get_runs()[RUNS_KEPT:]:
+        if run.is_finished:
+            instance.delete_run(run.run_id)
+            # Dagster leaves the run's emptied file, and the results of its checks.
+            for path in logs.glob(f"{run.run_id}.db*"):
+                path.unlink()
+            with closing(sqlite3.connect(logs / "index.db", timeout=60)) as index, index:
+                index.execute("delete from asset_check_executions where run_id = ?", [run.run_id])
 
 
 @contextmanager
