@@ -5,7 +5,7 @@ columns:
   target: {type: VARCHAR, description: The assessment or participant column that is predicted.}
   status: {type: VARCHAR, description: "`trained`, or `not_trained` with the reason in `verdict` and NULL elsewhere."}
   verdict: {type: VARCHAR, description: "How well the model does on new speakers, in plain sentences."}
-  beats_baselines: {type: BOOLEAN, description: "Whether its paired 95% interval puts the model ahead of every baseline, with all of its R² interval above 0."}
+  beats_baselines: {type: BOOLEAN, description: "Whether its paired 95% interval puts the model ahead of every baseline, and its own is above an R² of 0 or an AUC of 0.5."}
   kind: {type: VARCHAR, description: "`regression` or `classification`."}
   positive_label: {type: VARCHAR, description: "Of two classes, the one that `probability` refers to."}
   level: {type: VARCHAR, description: The level at which the verdict is reached.}

@@ -4,7 +4,7 @@ import pytest
 from sklearn import metrics
 
 from speechmart.modeling.calibration import half_width, platt
-from speechmart.modeling.scores import Outputs, draw_scores, resamples
+from speechmart.modeling.scores import Outputs, draw_scores, plausible_aucs, resamples
 
 SPEAKER = np.repeat(np.arange(12), 3)
 COUNTS = resamples(12, 0)[:3]
@@ -36,6 +36,13 @@ def test_each_resample_is_the_score_of_those_participants_repeated(seed):
 
 def test_r2_of_a_constant_is_undefined():
     assert np.isnan(drawn(np.full(36, 0.1), np.zeros((36, 1)))["session", "r2"]).all()
+
+
+def test_a_perfect_auc_of_few_speakers_is_not_certain():
+    assert 0.5 < plausible_aucs(1, 5, 5)[0] < 0.6 < 0.9 < plausible_aucs(1, 50, 50)[0]
+    # Chance is ruled out where the Mann-Whitney test says so, given 1.3 times its spread.
+    border = 0.5 + 1.96 * 1.3 * np.sqrt((12 + 18 + 1) / (12 * 12 * 18))
+    assert plausible_aucs(border - 0.01, 12, 18)[0] < 0.5 < plausible_aucs(border + 0.01, 12, 18)[0]
 
 
 def test_an_interval_counts_speakers_and_not_recordings():

@@ -12,6 +12,7 @@ from speechmart.session_means import SessionMeans
 RESAMPLES = 1000
 LEVELS = {"recording": ["recording_id"], "session": SESSION, "participant": ["participant_id"]}
 MAX_WEIGHTS = 2_000_000  # resamples × units at a time
+NOISE_SPREAD = 1.3  # how much more a cross-validated AUC of noise varies than a fixed score's
 RANGES = {
     "r2": (-np.inf, 1),
     "rmse": (0, np.inf),
@@ -114,8 +115,24 @@ def _widening(metric: str, speakers: int) -> float:
     return float(small_sample * (np.sqrt(2) if metric in ("auc", "balanced_accuracy") else 1))
 
 
-def _estimates(draws: Draws, speakers: int, column: str) -> list[dict[str, object]]:
-    rows = []
+def plausible_aucs(auc: float, members: int, others: int) -> tuple[float, float]:
+    """The least and most true AUCs that could give this one, with so many speakers a side.
+
+    Resamples cannot tell this near 0 or 1, where they all agree. The variance at each true AUC is
+    that of exponential scores, which at 0.5 is the Mann-Whitney statistic's.
+    """
+    true = np.union1d(np.linspace(0, 1, 2001), [auc])
+    shared = ((members + others) / 2 - 1) * ((1 - true) / (2 - true) + true / (1 + true))
+    spread = NOISE_SPREAD * np.sqrt(true * (1 - true) * (1 + shared) / (members * others))
+    plausible = true[np.abs(true - auc) <= ndtri(0.975) * spread]
+    return plausible.min(), plausible.max()
+
+
+def _estimates(
+    draws: Draws, recordings: pd.DataFrame, column: str, is_fitted: bool = False
+) -> list[dict[str, object]]:
+    """Each score or difference, with its 95% interval from these recordings' speakers."""
+    rows, speakers = [], recordings["speaker"].nunique()
     for (level, metric), values in draws.items():
         value, defined = values[0], values[1:][~np.isnan(values[1:])]
         ends = np.quantile(defined, [0.025, 0.975]) if len(defined) else np.full(2, np.nan)
@@ -124,6 +141,10 @@ def _estimates(draws: Draws, speakers: int, column: str) -> list[dict[str, objec
         least, most = RANGES[metric]
         limits = (least, most) if column == "value" else (least - most, most - least)
         low, high = np.clip(value + margins * [-1, 1], *limits)
+        if is_fitted and metric == "auc" and np.isfinite(value):
+            sizes = recordings.drop_duplicates(["speaker", "target"])["target"].value_counts()
+            least, most = plausible_aucs(value, sizes.min(), sizes.sum() - sizes.min())
+            low, high = min(low, least), max(high, most)
         low, high = np.minimum(low, value), np.maximum(high, value)  # rounding can pass a limit
         rows.append({"level": level, "metric": metric, column: value, "low": low, "high": high})
     return rows
@@ -137,20 +158,18 @@ def score_tables(
     A baseline is scored, and compared with the models, only on the recordings that it predicted.
     """
     counts = resamples(int(recordings["speaker"].max()) + 1, seed)
-    everyone = recordings["speaker"].nunique()
     known = {name: ~np.isnan(outputs.best[:, 0]) for name, outputs in baselines.items()}
     complete = {name: outputs for name, outputs in baselines.items() if known[name].all()}
     shared = draw_scores(recordings, models | complete, counts)
     model_scores, baseline_scores, differences = [], [], []
     for position, (against, outputs) in enumerate((baselines | models).items()):
-        draws, speakers, is_baseline = shared, everyone, against in baselines
+        draws, scored, is_baseline = shared, recordings, against in baselines
         if against not in shared:
-            some = recordings[known[against]]
-            draws = draw_scores(some, models | {against: outputs}, counts)
-            speakers = some["speaker"].nunique()
-        scores = _estimates(draws[against], speakers, "value")
+            scored = recordings[known[against]]
+            draws = draw_scores(scored, models | {against: outputs}, counts)
+        scores = _estimates(draws[against], scored, "value", is_fitted=against != "mean")
         if is_baseline:
-            n_participants = recordings["participant_id"][known[against]].nunique()
+            n_participants = scored["participant_id"].nunique()
             about = {"baseline": against, "n_participants": n_participants}
             baseline_scores += [about | row for row in scores]
         else:
@@ -158,7 +177,7 @@ def score_tables(
         for inputs in list(models)[max(position + 1 - len(baselines), 0) :]:
             gaps = {key: draws[inputs][key] - draws[against][key] for key in draws[inputs]}
             pair = {"inputs": inputs, "against": against, "is_baseline": is_baseline}
-            differences += [pair | row for row in _estimates(gaps, speakers, "difference")]
+            differences += [pair | row for row in _estimates(gaps, scored, "difference")]
     return {
         "model_scores": pd.DataFrame(model_scores),
         "baseline_scores": pd.DataFrame(baseline_scores),

@@ -1,5 +1,7 @@
 """A model's row of `models`, with its result in plain sentences."""
 
+from collections.abc import Hashable, Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -56,16 +58,17 @@ def _standing(leads: pd.DataFrame, names: dict[str, str]) -> tuple[bool, str]:
     return bool(is_clear.all()), " ".join(parts)
 
 
-def _leads(differences: pd.DataFrame, r2: pd.DataFrame) -> pd.DataFrame:
-    """The model's lead over each baseline, such that above 0 is better."""
-    leads = differences[differences["is_baseline"]].set_index("against")
-    leads = leads[["difference", "low", "high"]]
-    if r2.empty:
-        return leads
+def _leads(
+    differences: pd.DataFrame, fit: Mapping[Hashable, float], is_class: bool
+) -> pd.DataFrame:
+    """The model's lead over each baseline, such that above 0 is better. `fit` is its AUC or R²."""
+    ends = ["low", "high"] if is_class else ["high", "low"]
+    leads = differences[differences["is_baseline"]].set_index("against")[["difference", *ends]]
+    leads = leads.set_axis(["difference", "low", "high"], axis="columns") * (1 if is_class else -1)
     # Holding speakers out moves the training mean away from them, so that a model with no skill
-    # can beat it. It must also beat their own mean, which is to have an R² above 0.
-    leads = -leads[["difference", "high", "low"]].set_axis(leads.columns, axis="columns")
-    leads.loc["mean"] = np.minimum(leads.loc["mean"], r2[["value", "low", "high"]].to_numpy()[0])
+    # can beat it. Its own interval must therefore clear the score of no skill as well.
+    own = np.array([fit["value"], fit["low"], fit["high"]]) - (0.5 if is_class else 0)
+    leads.loc["mean"] = np.minimum(leads.loc["mean"], own)
     return leads
 
 
@@ -119,7 +122,8 @@ def summarise(
     by_key = scores.set_index(["level", "metric"]).to_dict("index")
     leads = _leads(
         differences[(differences["level"] == level) & (differences["metric"] == metric)],
-        scores[(scores["level"] == level) & (scores["metric"] == "r2")],
+        by_key[level, fit_metric],
+        is_class,
     )
     beats, standing = _standing(leads, _baseline_names(data, settings, headline("baseline_scores")))
     result, final = _result(scores, level, is_class), main.predictors["all"]
