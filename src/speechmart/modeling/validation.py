@@ -36,7 +36,7 @@ def _train_all(
 ) -> list[Fit]:
     """Fit on all cores. Each fit copies its rows a few times, so a large table gets fewer."""
     cores = joblib.cpu_count() if data.values.size >= WORTH_THREADS else 1
-    at_once = int(np.clip(MAX_VALUES // (2 * data.values.size), 1, min(cores, len(parts))))
+    at_once = int(np.clip(MAX_VALUES // (4 * data.values.size), 1, min(cores, len(parts))))
     with (
         threadpool_limits(cores // at_once),
         sklearn.config_context(assume_finite=True, skip_parameter_validation=True),
