@@ -3,45 +3,56 @@
 Noise is measured only where nobody speaks, so a breathy voice never counts as noise.
 """
 
-from functools import cache
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from speechmart.problems import Problem
+from speechmart.readers.spectra import (
+    DIGITAL_SILENCE,
+    FRAME_S,
+    Floats,
+    frame_power,
+    mean_spectrum,
+    power_spectra,
+    split_frames,
+    steady_pitch,
+)
 
-Floats = NDArray[np.floating]
-
-FRAME_S = 0.025
 SILENCE_FRAMES = 4  # the shortest stretch that can show the background
 LONGEST_CONSONANT_S = 0.25
-DIGITAL_SILENCE = 1e-11  # below what 16-bit rounding leaves: padding or a noise gate
 SPEECH_RANGE_DB = 40  # below the loudest frame
 SURELY_BACKGROUND_DB = 30  # below the loudest frame
+ABOVE_FLOOR_DB = 5
+DITHER = 1e-9  # an editor fills a cut with about one 16-bit step of noise, which is not the room's
 CLIFF_DB, BAND_HZ = 25, 200
 QUIET_DBFS, NOISY_DB, NARROW_HZ = -50, 15, 6000
 
 
-def assess(samples: Floats, rate: int) -> tuple[dict[str, float | None], list[Problem]]:
-    """Facts and warnings about one channel, scaled to -1..1, at the file's own rate."""
+def assess(
+    samples: Floats, rate: int, surroundings: Floats | None = None
+) -> tuple[dict[str, float | None], list[Problem]]:
+    """Facts and warnings about one channel, scaled to -1..1, at the file's own rate.
+
+    For a phrase, `surroundings` is a longer stretch of its file, whose silences show the background.
+    """
     facts: dict[str, float | None] = dict.fromkeys(
         ("level_dbfs", "snr_db", "speech_pct", "bandwidth_hz")
     )
     width = max(round(FRAME_S * rate), 1)
-    frames = samples[: samples.size // width * width].reshape(-1, width)
-    power = np.einsum("ij,ij->i", frames, frames) / width - frames.mean(axis=1) ** 2
+    frames = split_frames(samples, width)
+    power = frame_power(frames)
     if not (power > DIGITAL_SILENCE).any():
         return facts, []
 
     is_speech = power > power.max() * _ratio(-SPEECH_RANGE_DB)
-    spectrum = _spectrum(frames, is_speech)
-    noise = _background(frames, power)
-    if noise is not None:
+    spectrum = mean_spectrum(frames, is_speech)
+    noise = _background(frames if surroundings is None else split_frames(surroundings, width), rate)
+    if noise is not None and power.max() > 2 * noise:
         is_speech &= power > 2 * noise
         facts["snr_db"] = _db(power[is_speech].mean() / noise - 1)
     # One steady, unpitched sound may be a whisper or an empty room.
-    if not is_speech.all() or power.max() > 10 * power.min() or _has_pitch(spectrum):
+    if not is_speech.all() or power.max() > 10 * power.min() or _has_pitch(spectrum, rate):
         facts["speech_pct"] = float(100 * is_speech.mean())
     facts["level_dbfs"] = _db(power[is_speech].mean())
     facts["bandwidth_hz"] = _bandwidth(spectrum, rate)
@@ -56,42 +67,45 @@ def _ratio(db: float) -> float:
     return float(10 ** (db / 10))
 
 
-@cache
-def _window(width: int) -> Floats:
-    return np.hanning(width)
-
-
-def _spectrum(frames: Floats, chosen: NDArray[np.bool_], most: int = 16) -> Floats:
-    """Mean power of a few of the chosen frames, in bins of 1 / (2 FRAME_S) Hz."""
-    rows = np.flatnonzero(chosen)
-    some = frames[rows[:: -(-rows.size // most)]]
-    tapered = (some - some.mean(axis=1, keepdims=True)) * _window(frames.shape[1])
-    return np.asarray((np.abs(np.fft.rfft(tapered, 2 * frames.shape[1])) ** 2).mean(axis=0))
-
-
-def _bands(spectrum: Floats) -> Floats:
+def _bands(spectra: Floats) -> Floats:
     bins = round(BAND_HZ * 2 * FRAME_S)
-    return np.asarray(spectrum[: spectrum.size // bins * bins].reshape(-1, bins).mean(axis=1))
+    whole = spectra[..., : spectra.shape[-1] // bins * bins]
+    return np.asarray(whole.reshape(*spectra.shape[:-1], -1, bins).mean(axis=-1))
 
 
-def _background(frames: Floats, power: Floats) -> float | None:
+def _background(frames: Floats, rate: int) -> float | None:
     """The power of the quietest stretches, unless they are the voice too."""
+    power = frame_power(frames)
     if power.size < SILENCE_FRAMES:
         return None
-    is_live = power > DIGITAL_SILENCE
+    is_live = power > DITHER
     stretches = sliding_window_view(np.where(is_live, power, np.inf), SILENCE_FRAMES)
     ceiling = 1.5 * stretches.max(axis=1).min()
     is_quiet, is_loud = is_live & (power <= ceiling), power > 2 * ceiling
-    if not is_loud.any():
+    if not is_loud.any() or not is_quiet.any():
         return None
     noise = float(power[is_quiet].mean())
     if noise < power.max() * _ratio(-SURELY_BACKGROUND_DB):
         return noise
     only_fades = power[np.argmax(is_quiet) :].max() < power[is_loud].mean()
+    edges = np.flatnonzero(np.diff(is_live & ~is_loud, prepend=False, append=False))
+    longest_s = np.diff(edges)[::2].max() * FRAME_S
+    has_margins = is_quiet[:SILENCE_FRAMES].all() and is_quiet[-SILENCE_FRAMES:].all()
     if only_fades or is_quiet.sum() * FRAME_S < LONGEST_CONSONANT_S:
         return None
-    quiet, loud = _spectrum(frames, is_quiet, 8), _spectrum(frames, is_loud, 8)
-    return None if _has_pitch(quiet) or _overlap(_bands(quiet), _bands(loud)) > 0.9 else noise
+    if longest_s < LONGEST_CONSONANT_S and not has_margins:
+        return None
+    quiet, loud = mean_spectrum(frames, is_quiet, 8), mean_spectrum(frames, is_loud, 8)
+    if _has_pitch(quiet, rate) or _overlap(_bands(quiet), _bands(loud)) > 0.9:
+        return None
+    return noise if _is_one_sound(frames, is_quiet) else None
+
+
+def _is_one_sound(frames: Floats, is_quiet: NDArray[np.bool_]) -> bool:
+    """Whether the quiet frames share a spectrum, as a room's do and a sentence's consonants don't."""
+    rows = np.flatnonzero(is_quiet)
+    bands = _bands(power_spectra(frames[rows[:: -(-rows.size // 64)]], 2))
+    return bool(bands.mean(axis=0).sum() < _ratio(ABOVE_FLOOR_DB) * np.percentile(bands, 25, axis=0).sum())
 
 
 def _overlap(first: Floats, second: Floats) -> float:
@@ -99,18 +113,8 @@ def _overlap(first: Floats, second: Floats) -> float:
     return float(np.sqrt(first * second).sum() / np.sqrt(first.sum() * second.sum()))
 
 
-def _has_pitch(spectrum: Floats) -> bool:
-    """Whether the sound repeats at 70-500 Hz."""
-    width = spectrum.size - 1
-    lags = np.arange(int(width / FRAME_S / 70))
-    # Dividing by the window's own autocorrelation undoes the taper (Boersma 1993).
-    share = lags / width
-    turn = 2 * np.pi * share
-    taper = (1 - share) * (2 + np.cos(turn)) / 3 + np.sin(turn) / (2 * np.pi)
-    correlation = np.fft.irfft(spectrum)[lags] / taper
-    after_first_dip = np.minimum.accumulate(correlation) < 0
-    peaks = correlation[after_first_dip & (lags >= width / FRAME_S / 500)]
-    return bool(peaks.size and peaks.max() > 0.5 * correlation[0])
+def _has_pitch(spectrum: Floats, rate: int) -> bool:
+    return steady_pitch(spectrum, rate)[1] > 0.5
 
 
 def _bandwidth(spectrum: Floats, rate: int) -> float:

@@ -6,7 +6,7 @@ from speechmart.readers.audio.source import MAX_BYTES
 from speechmart.readers.base import Reader
 
 READER = Reader(
-    version=1, libraries=("av", "soxr"), max_bytes=MAX_BYTES, decode=decode, select=select
+    version=2, libraries=("av", "soxr"), max_bytes=MAX_BYTES, decode=decode, select=select
 )
 
 __all__ = ["MAX_BYTES", "READER", "Audio"]

@@ -1,4 +1,4 @@
-"""From a file's bytes to the one channel that is analysed, at the file's own rate."""
+"""Turns a file's bytes into the one channel that is analysed, at the file's own rate."""
 
 from dataclasses import dataclass
 
@@ -6,45 +6,74 @@ import numpy as np
 from numpy.typing import NDArray
 
 from speechmart.problems import InputError, Problem
-from speechmart.readers.audio.headers import read_header
+from speechmart.readers.audio.headers import read_header, with_all_samples
+from speechmart.readers.presence import Presence, find_voice
 from speechmart.readers.audio.source import MAX_BYTES, MAX_MISSING_S, Source, check_length
 from speechmart.readers.base import Options
 
-SILENT_CHANNEL_SWING = 0.002  # peak to peak: a dead input's hiss, 60 dB below full scale
+Samples = NDArray[np.float32]
+
+# A channel this faint may only be picking up its neighbour.
+FAINT_PEAK, BLEED_RATIO = 0.05, 10
+BARELY_RECORDED_PEAK = 0.01
 
 
 @dataclass(frozen=True)
 class Track:
     """One channel of a whole file, with full scale at 1."""
 
-    samples: NDArray[np.float32]
+    samples: Samples
     rate: int
-    channels: int
-    channel: int  # from 1
+    channels: int  # in all of the file's audio tracks
+    channel: int  # from 1, counted on from one track to the next
     problems: list[Problem]
 
 
 def decode(name: str, data: bytes, options: Options) -> Track:
-    source = _open(name, data)
-    channel = options["channel"] or 1
-    if channel > source.channels:
+    channels = [(source, index) for source in _open(name, data) for index in range(source.channels)]
+    chosen = options["channel"] or 1
+    if chosen > len(channels):
         raise InputError(
-            f"[audio] asks for channel {channel}, but the file has {source.channels}.",
-            "no_such_channel",
+            f"Channel {chosen} was asked for, but the file has {len(channels)}.", "no_such_channel"
         )
-    samples = _read_channel(source, channel)
-    problems = _check_whole(source)
-    if not options["channel"] and _is_silent(samples):
-        for other in range(2, source.channels + 1):
-            if not _is_silent(candidate := _read_channel(source, other)):
-                samples, channel = candidate, other
-                message = f"Channel 1 is silent, so channel {other} was analysed."
-                problems.append(Problem("warning", "other_channel", message))
-                break
-    return Track(samples, source.rate, source.channels, channel, problems)
+    samples, problems = _read_channel(*channels[chosen - 1]), []
+    _check_whole(channels[chosen - 1][0])
+    if not options["channel"] and len(channels) > 1:
+        chosen, samples = _choose_channel(channels, samples)
+        if chosen > 1:
+            message = f"The voice is on channel {chosen} and not on the first, so that was analysed."
+            problems.append(Problem("warning", "other_channel", message))
+    source = channels[chosen - 1][0]
+    return Track(samples, source.rate, len(channels), chosen, _check_whole(source) + problems)
 
 
-def _open(name: str, data: bytes) -> Source:
+def _choose_channel(channels: list[tuple[Source, int]], first: Samples) -> tuple[int, Samples]:
+    """The first channel with a voice. The loudest could be a laryngograph or a sync signal."""
+    chosen, samples, presence = 1, first, find_voice(first, channels[0][0].rate)
+    for number, (source, index) in enumerate(channels[1:], 2):
+        if presence is Presence.VOICE and _peak(samples) > FAINT_PEAK:
+            break
+        other = _read_channel(source, index)
+        found = find_voice(other, source.rate)
+        if found > presence or (found == presence and _is_bleed(samples, other)):
+            chosen, samples, presence = number, other, found
+    return chosen, samples
+
+
+def _peak(samples: Samples) -> float:
+    return (float(samples.max()) - float(samples.min())) / 2 if len(samples) else 0.0
+
+
+def _is_bleed(faint: Samples, strong: Samples) -> bool:
+    if _peak(strong) <= BLEED_RATIO * _peak(faint):
+        return False
+    if _peak(faint) < BARELY_RECORDED_PEAK:
+        return True
+    step = 1 + len(faint) // 100_000
+    return len(faint) == len(strong) and abs(np.corrcoef(faint[::step], strong[::step])[0, 1]) > 0.5
+
+
+def _open(name: str, data: bytes) -> list[Source]:
     if not data:
         raise InputError("The file is empty (0 bytes).", "empty")
     if len(data) > MAX_BYTES:
@@ -53,30 +82,35 @@ def _open(name: str, data: bytes) -> Source:
         from speechmart.readers.movement.haskins import embedded_audio
 
         embedded, rate = embedded_audio(data)
-        return Source(rate, 1, lambda: [embedded.reshape(1, -1)])
+        return [Source(rate, 1, lambda: [embedded.reshape(1, -1)])]
 
-    header = read_header(data)
+    header = stated = read_header(data)
+    if stated:
+        data = with_all_samples(data, stated)
+        header = read_header(data)
     if header and header.plain:  # the usual case, which needs no decoder
         channels, rate = header.plain
         frames = min(header.size or len(data), len(data) - header.start) // (2 * channels)
         samples = np.frombuffer(data, "<i2", frames * channels, header.start)
-        source = Source(rate, channels, lambda: [samples.reshape(frames, channels).T])
+        sources = [Source(rate, channels, lambda: [samples.reshape(frames, channels).T])]
     else:
         from speechmart.readers.audio.encoded import open_encoded
 
-        source = open_encoded(data)
+        sources = open_encoded(data)
     if header:
-        source.missing_s = header.missing_s(len(data))
-    return source
+        sources[0].missing_s = header.missing_s(len(data))
+    if header and stated and header.size and stated.size and stated.bytes_per_s > 0:
+        sources[0].undeclared_s = (header.size - stated.size) / stated.bytes_per_s
+    return sources
 
 
-def _read_channel(source: Source, channel: int) -> NDArray[np.float32]:
+def _read_channel(source: Source, index: int) -> Samples:
     parts, count = [np.empty(0, np.float32)], 0
     for block in source.blocks():
         count += block.shape[1]
         check_length(count, source.rate)
         with np.errstate(over="ignore", invalid="ignore"):
-            part = block[channel - 1].astype(np.float32)
+            part = block[index].astype(np.float32)
         if block.dtype.kind == "u":
             part -= 128
         if block.dtype.kind != "f":
@@ -84,15 +118,21 @@ def _read_channel(source: Source, channel: int) -> NDArray[np.float32]:
         elif not np.isfinite(part).all():
             raise InputError("Some samples are not numbers, so the file is damaged.", "damaged")
         parts.append(part)
-    return parts[1] if len(parts) == 2 else np.concatenate(parts)
-
-
-def _is_silent(samples: NDArray[np.float32]) -> bool:
-    return not len(samples) or float(samples.max()) - float(samples.min()) < SILENT_CHANNEL_SWING
+    samples = parts[1] if len(parts) == 2 else np.concatenate(parts)
+    if not source.gaps or source.damaged_s > MAX_MISSING_S:
+        return samples
+    check_length(count + sum(source.gaps.values()), source.rate)
+    silences = [np.zeros(length, np.float32) for length in [*source.gaps.values(), 0]]
+    pieces = zip(np.split(samples, list(source.gaps)), silences, strict=True)
+    return np.concatenate([part for pair in pieces for part in pair])
 
 
 def _check_whole(source: Source) -> list[Problem]:
+    """Refuses a track that has lost too much, and lists what else is amiss with it."""
     problems = []
+    if source.damaged_s > MAX_MISSING_S:
+        message = f"Over {MAX_MISSING_S} s of the audio cannot be decoded. Copy or upload it again."
+        raise InputError(message, "damaged")
     if source.missing_s:
         fault = f"The file ends {source.missing_s:.3g} s before its header says"
         if source.missing_s > MAX_MISSING_S:
@@ -101,10 +141,19 @@ def _check_whole(source: Source) -> list[Problem]:
     if source.lacks_end_mark:
         message = "The file lacks its end mark, so it may be cut short; what is there was analysed."
         problems.append(Problem("warning", "truncated", message))
-    if source.damaged_s > MAX_MISSING_S:
-        message = f"Over {MAX_MISSING_S} s of the audio cannot be decoded. Copy or upload it again."
-        raise InputError(message, "damaged")
+    if source.undeclared_s:
+        message = (
+            f"The file holds {source.undeclared_s:.3g} s more than its header says, as when a "
+            "recorder is interrupted or files are joined. All of it was analysed."
+        )
+        problems.append(Problem("warning", "longer_than_header", message))
     if source.damaged_s:
         message = f"About {source.damaged_s:.2g} s cannot be decoded; the rest was analysed."
         problems.append(Problem("warning", "damaged", message))
+    elif absent := sum(length for start, length in source.gaps.items() if start):
+        message = (
+            f"The file holds no audio for {absent / source.rate:.3g} s, as when a call sends none "
+            "in a pause. That time was kept, as silence."
+        )
+        problems.append(Problem("info", "gaps", message))
     return problems

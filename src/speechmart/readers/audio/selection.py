@@ -1,5 +1,6 @@
-"""From a decoded channel to the samples that every extractor gets."""
+"""Turns a decoded channel into the samples that every feature set gets."""
 
+import hashlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +10,15 @@ from speechmart.problems import InputError, Problem
 from speechmart.readers.audio.decoding import Track
 from speechmart.readers.audio.source import MAX_MISSING_S
 from speechmart.readers.base import Options, Reading, Span
+from speechmart.readers.hum import find_hum
+from speechmart.readers.presence import Presence, find_voice
 from speechmart.readers.quality import assess
 
 FULL_SCALE = 32768
 DITHER_SWING = 2 / FULL_SCALE  # editors add one step either way to silence
 CLIPPED_WARNING_PCT = 0.1
+HUM_WARNING_DB = 25
+SURROUNDINGS_S = 5  # either side of a phrase
 MAX_OVERSHOOT = 2.0  # lossy codecs stay below this; floating-point recorders need not
 
 
@@ -57,7 +62,21 @@ def select(track: Track, span: Span | None, options: Options) -> Reading[Audio]:
         )
         problems.append(Problem("warning", "low_sample_rate", message))
 
-    quality, warnings = assess(samples, track.rate)
+    problems += _check_voice(samples, track)
+    analysed = _to_16_bits(samples, track.rate, rate)
+    if (hum := find_hum(analysed, rate)) and hum.below_voice_db < HUM_WARNING_DB:
+        message = (
+            f"Mains hum at {hum.mains_hz} Hz is only {hum.below_voice_db:.0f} dB below the voice. "
+            "The `clinical` set removes it, but other sets may take it for the pitch. "
+            "Record on battery power, away from mains cables."
+        )
+        problems.append(Problem("warning", "hum", message))
+
+    surroundings = None
+    if span and max(high, -low) <= MAX_OVERSHOOT:
+        start, end = max(span[0] - SURROUNDINGS_S, 0), span[1] + SURROUNDINGS_S
+        surroundings = track.samples[round(start * track.rate) : round(end * track.rate)]
+    quality, warnings = assess(samples, track.rate, surroundings)
     facts: dict[str, float | int | str | None] = {
         "duration_s": duration_s,
         "audio_file_s": len(track.samples) / track.rate,
@@ -65,9 +84,23 @@ def select(track: Track, span: Span | None, options: Options) -> Reading[Audio]:
         "channels": track.channels,
         "channel": track.channel,
         "clipped_pct": clipped_pct,
+        "audio_hash": hashlib.sha256(analysed).hexdigest()[:32],
         **quality,
     }
-    return Reading(Audio(_to_16_bits(samples, track.rate, rate), rate), facts, problems + warnings)
+    return Reading(Audio(analysed, rate), facts, problems + warnings)
+
+
+def _check_voice(samples: NDArray[np.float32], track: Track) -> list[Problem]:
+    presence = find_voice(samples, track.rate)
+    if presence is Presence.NONE:
+        raise InputError(
+            f"There is no voice on channel {track.channel}, only faint, steady noise or hum.",
+            "no_voice",
+        )
+    if presence is Presence.VOICE:
+        return []
+    message = "This may be noise, hum or breathing, with no voice. Listen, and exclude it if so."
+    return [Problem("warning", "doubtful_voice", message)]
 
 
 def _cut(track: Track, span: Span) -> NDArray[np.float32]:

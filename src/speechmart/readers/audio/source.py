@@ -1,7 +1,7 @@
 """An opened audio file, and the limits on it."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from numpy.typing import NDArray
@@ -18,6 +18,8 @@ MAX_MISSING_S = 0.25
 
 @dataclass
 class Source:
+    """One audio track of a file."""
+
     rate: int
     channels: int
     blocks: Callable[[], Iterable[NDArray[Any]]]  # channels × samples, anew on each call
@@ -25,6 +27,9 @@ class Source:
     missing_s: float = 0.0
     damaged_s: float = 0.0
     lacks_end_mark: bool = False
+    undeclared_s: float = 0.0  # read from beyond the end that the header states
+    # Time for which the file holds no samples: how many are absent before which sample.
+    gaps: dict[int, int] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not 1 <= self.channels <= MAX_CHANNELS:
