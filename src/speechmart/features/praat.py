@@ -15,7 +15,9 @@ from speechmart.features.base import Feature, FeatureSet, Sample, Values
 from speechmart.features.pitch.correlation import SILENCE_THRESHOLD, VOICING_THRESHOLD
 from speechmart.features.smile_set import TOO_SHORT, UNVOICED
 from speechmart.readers.base import Options
+from speechmart.settings.audio import PRAAT_RANGE_HZ
 
+RANGE_OPTIONS = ("pitch_floor_hz", "pitch_ceiling_hz")
 PERIOD_FACTOR, AMPLITUDE_FACTOR = 1.3, 1.6
 SHORTEST_PERIOD, LONGEST_PERIOD = 0.8, 1.25  # in periods of the ceiling, and of the floor
 
@@ -62,7 +64,8 @@ CATALOG = tuple(
 
 
 def _extract(sample: Sample, options: Options) -> Values:
-    floor, ceiling = options["pitch_floor_hz"], options["pitch_ceiling_hz"]
+    floor = options["pitch_floor_hz"] or PRAAT_RANGE_HZ[0]
+    ceiling = options["pitch_ceiling_hz"] or PRAAT_RANGE_HZ[1]
     sound = voice.sound(sample)
     if sound.duration <= 2 / floor:  # the span of one pitch frame
         return Values.from_named(CATALOG, {feature.name: TOO_SHORT for feature in CATALOG})
@@ -155,8 +158,8 @@ PRAAT = FeatureSet(
     version=1,
     libraries=("praat-parselmouth",),
     needs="audio",
-    options=lambda study, recording: study.audio.model_dump(
-        include={"pitch_floor_hz", "pitch_ceiling_hz"}
+    options=lambda study, recording: dict(
+        zip(RANGE_OPTIONS, voice.pitch_range(study, recording, PRAAT_RANGE_HZ), strict=True)
     ),
     catalog=lambda options: CATALOG,
     extract=_extract,

@@ -1,9 +1,22 @@
 """Praat's objects for one recording, made once and shared by every set. Do not change them."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from speechmart.features.base import Sample
 from speechmart.features.pitch.correlation import to_pitch
+from speechmart.inventory.recording import ListedRecording
+
+if TYPE_CHECKING:
+    from speechmart.settings.study import Study
+
+
+def pitch_range(
+    study: "Study", recording: ListedRecording, default_hz: tuple[float, float]
+) -> list[float]:
+    """The floor and ceiling in the recording's own reader options, or else the set's defaults."""
+    audio = recording.files.get("audio")
+    given = audio.options if audio else study.audio.model_dump()
+    return [given["pitch_floor_hz"] or default_hz[0], given["pitch_ceiling_hz"] or default_hz[1]]
 
 
 def sound(sample: Sample) -> Any:

@@ -105,7 +105,9 @@ def _is_one_sound(frames: Floats, is_quiet: NDArray[np.bool_]) -> bool:
     """Whether the quiet frames share a spectrum, as a room's do and a sentence's consonants don't."""
     rows = np.flatnonzero(is_quiet)
     bands = _bands(power_spectra(frames[rows[:: -(-rows.size // 64)]], 2))
-    return bool(bands.mean(axis=0).sum() < _ratio(ABOVE_FLOOR_DB) * np.percentile(bands, 25, axis=0).sum())
+    return bool(
+        bands.mean(axis=0).sum() < _ratio(ABOVE_FLOOR_DB) * np.percentile(bands, 25, axis=0).sum()
+    )
 
 
 def _overlap(first: Floats, second: Floats) -> float:

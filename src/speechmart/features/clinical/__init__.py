@@ -3,13 +3,19 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from speechmart.features import voice
+import numpy as np
+
 from speechmart.features.base import Feature, FeatureSet, Sample, Values
 from speechmart.features.clinical import catalog, ddk, phonation, speech
-from speechmart.features.clinical.contours import Contours, Named
+from speechmart.features.clinical.analysis import Analysis
+from speechmart.features.clinical.contours import Contours
+from speechmart.features.pitch.tracking import RANGE_HZ, track_pitch
 from speechmart.features.smile_set import TOO_SHORT
+from speechmart.features.voice import pitch_range
 from speechmart.inventory.recording import ListedRecording
+from speechmart.problems import Problem
 from speechmart.readers.base import Options
+from speechmart.readers.hum import find_hum
 
 if TYPE_CHECKING:
     from speechmart.settings.study import Study
@@ -24,7 +30,7 @@ def _options(study: "Study", recording: ListedRecording) -> Options:
         "kind": task.kind if task.kind in CATALOGS else "speech",
         "vowel": task.vowel,
         "prompt_words": len(words),
-        "pitch_range_hz": [study.audio.pitch_floor_hz, study.audio.pitch_ceiling_hz],
+        "pitch_range_hz": pitch_range(study, recording, RANGE_HZ),
     }
 
 
@@ -32,13 +38,35 @@ def _catalog(options: Options) -> Sequence[Feature]:
     return CATALOGS[options["kind"]]
 
 
-def _measure(sample: Sample, options: Options) -> tuple[Named, str]:
-    floor_hz, ceiling_hz = options["pitch_range_hz"]
-    sound = voice.sound(sample)
-    if sound.duration < 3 / floor_hz:
-        return {}, TOO_SHORT
-    pitch = voice.pitch(sample, floor_hz, ceiling_hz)
-    contours = Contours.measure(sound, pitch)
+def analyse(sample: Sample, options: Options) -> Analysis:
+    """Measures one recording, and says which parts of it the measures came from.
+
+    Parameters
+    ----------
+    sample
+        The recording, whose `signals["audio"]` is what the audio reader gave.
+    options
+        What `CLINICAL.options(study, recording)` returns.
+
+    Examples
+    --------
+    >>> from speechmart.demo.synthesis import in_room, vowel
+    >>> from speechmart.readers.audio import Audio
+    >>> samples = (32767 * in_room(vowel(120, 2), 40, 0.5)).astype("int16")
+    >>> options = {"kind": "phonation", "vowel": "a", "pitch_range_hz": [50, 700]}
+    >>> analyse(Sample({"audio": Audio(samples, 16000)}), options).speech_s.round(1).tolist()
+    [[0.5, 2.5]]
+    """
+    import parselmouth
+
+    audio, (floor_hz, ceiling_hz) = sample.signals["audio"], options["pitch_range_hz"]
+    if audio.samples.size / audio.rate < 3 / floor_hz:
+        return Analysis(reason=TOO_SHORT)
+    samples = audio.samples
+    if hum := find_hum(samples, audio.rate):
+        samples = np.rint(samples - hum.samples)  # the pitch analysis needs whole numbers
+    sound = parselmouth.Sound(samples / 32768, audio.rate)
+    contours = Contours.measure(sound, track_pitch(sound, floor_hz, ceiling_hz))
     if options["kind"] == "phonation":
         return phonation.measure(sound, contours, (floor_hz, ceiling_hz), options["vowel"])
     if options["kind"] == "ddk":
@@ -49,15 +77,24 @@ def _measure(sample: Sample, options: Options) -> tuple[Named, str]:
 
 
 def _extract(sample: Sample, options: Options) -> Values:
-    named, reason = _measure(sample, options)
-    features = _catalog(options)
-    return Values.from_named(features, {feature.name: reason for feature in features} | named)
+    found, features = analyse(sample, options), _catalog(options)
+    values = Values.from_named(
+        features, {each.name: found.reason for each in features} | found.measures
+    )
+    if found.dropouts_s.size:
+        spans = ", ".join(f"{start:.1f}-{end:.1f}" for start, end in found.dropouts_s[:5])
+        message = (
+            f"The vowel is muted at {spans} s, and was measured around that. "
+            "Turn off the device's noise suppression."
+        )
+        values.problems.append(Problem("warning", "dropout", message))
+    return values
 
 
 CLINICAL = FeatureSet(
     name="clinical",
     description="Interpretable measures of voice, rate, pauses and DDK, by the kind of task.",
-    version=5,
+    version=6,
     libraries=("praat-parselmouth",),
     needs="audio",
     options=_options,

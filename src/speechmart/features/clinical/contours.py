@@ -7,6 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from speechmart.features.pitch.tracking import PitchTrack
+
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Runs = NDArray[np.intp]  # one row a run: its first frame, and the frame after its last
@@ -35,22 +37,22 @@ class Contours:
     vowel_power: Floats
     semitones: Floats  # above 27.5 Hz; NaN where unvoiced
     periodicity: Floats  # the correlation of neighbouring periods
+    alternation_db: Floats  # how much weaker the odd harmonics are than the even
 
     @classmethod
-    def measure(cls, sound: Any, pitch: Any) -> "Contours":
+    def measure(cls, sound: Any, pitch: PitchTrack) -> "Contours":
         rate = sound.sampling_frequency
         hop = round(0.005 * rate)
         power, vowel_power = _band_powers(sound.values[0], rate, hop)
-        position = (np.arange(power.size) * hop / rate - pitch.x1) / pitch.dx
-        frames = pitch.selected_array
-        index = np.arange(frames.size)
-        nearest = np.clip(np.round(position).astype(int), 0, frames.size - 1)
-        hz = np.where(frames["frequency"] > 0, frames["frequency"], np.nan)
-        semitones = 12 * np.log2(hz / 27.5)
+        position = (np.arange(power.size) * hop / rate - pitch.praat.x1) / pitch.praat.dx
+        index = np.arange(pitch.hz.size)
+        nearest = np.clip(np.round(position).astype(int), 0, index[-1])
+        semitones = 12 * np.log2(pitch.hz / 27.5)
         between = np.interp(position, index, semitones)
         is_smooth = np.interp(position, index[:-1] + 0.5, np.abs(np.diff(semitones))) < 1
         on_grid = np.where(is_smooth, between, semitones[nearest])  # never across an octave jump
-        return cls(hop / rate, power, vowel_power, on_grid, frames["strength"][nearest])
+        quality = pitch.periodicity[nearest], pitch.alternation_db[nearest]
+        return cls(hop / rate, power, vowel_power, on_grid, *quality)
 
     @property
     def is_voiced(self) -> Mask:
@@ -164,14 +166,21 @@ def weighted_sd(values: Floats, weights: Floats) -> float:
     return float(np.sqrt(np.cov(values, aweights=weights, ddof=0)))
 
 
-def pitch_level_and_spread(semitones: Floats, weights: Floats) -> Named:
-    """Without frames beyond Tukey's fences, which are mostly tracking errors."""
+def within_fences(semitones: Floats) -> Floats:
+    """Weights that leave out frames beyond Tukey's fences, which are mostly tracking errors."""
     low, high = np.percentile(semitones, [25, 75])
     reach = max(3 * (high - low), 2)
-    weights = weights * ramp(np.maximum(low - semitones, semitones - high), reach, reach / 2)
+    return ramp(np.maximum(low - semitones, semitones - high), reach, reach / 2)
+
+
+def hertz(semitones: Floats) -> Floats:
+    return 27.5 * 2 ** (semitones / 12)
+
+
+def pitch_level_and_spread(semitones: Floats, weights: Floats) -> Named:
     mean = np.average(semitones, weights=weights)
     return {
-        "f0_mean_hz": 27.5 * 2 ** (mean / 12),
+        "f0_mean_hz": float(hertz(mean)),
         "f0_mean_st": mean,
         "f0_sd_st": weighted_sd(semitones, weights),
     }

@@ -5,11 +5,13 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from speechmart.features.clinical.analysis import NO_SPEECH, Analysis
 from speechmart.features.clinical.contours import (
     Contours,
     Floats,
     Mask,
     Named,
+    Runs,
     find_phrases,
     inside,
 )
@@ -21,10 +23,9 @@ BREATH_S, BREATH_INTERVALS = 0.7, 3  # a gap longer than both is a breath, not a
 FEWEST_SYLLABLES = 4
 
 
-def find_syllables(contours: Contours) -> tuple[Floats, Floats]:
+def find_syllables(contours: Contours, phrases: Runs) -> tuple[Floats, Floats]:
     """When each syllable's vowel starts, in seconds, and its peak level."""
     level = contours.smooth_db(contours.vowel_power, SMOOTHING_S)
-    phrases = find_phrases(contours)
     if not phrases.size:
         return np.empty(0), np.empty(0)
     swing_db = np.ptp(np.percentile(level[inside(phrases, level.size)], [10, 90]))
@@ -50,11 +51,11 @@ def _is_burst(contours: Contours, level: Floats, peaks: NDArray[np.intp]) -> Mas
     return np.append(is_close & (energy[:-1] < 0.2 * energy[1:]), False)
 
 
-def measure(contours: Contours) -> tuple[Named, str]:
-    """The measures that could be taken, and the reason for any others."""
-    onsets, levels = find_syllables(contours)
+def measure(contours: Contours) -> Analysis:
+    phrases = find_phrases(contours)
+    onsets, levels = find_syllables(contours, phrases)
     if not onsets.size:
-        return {}, "no speech found"
+        return Analysis(reason=NO_SPEECH)
     named: Named = {"syllable_count": onsets.size}
     if onsets.size >= FEWEST_SYLLABLES:
         intervals = np.diff(onsets)
@@ -67,4 +68,4 @@ def measure(contours: Contours) -> tuple[Named, str]:
         elapsed = np.append(0, relative.cumsum()) / relative.size
         named["ddk_slowing_pct"] = 2 * np.polyfit(np.linspace(0, 1, elapsed.size), elapsed, 2)[0]
         named["ddk_intensity_sd_db"] = levels.std(ddof=1)
-    return named, "too few syllables"
+    return Analysis(named, "too few syllables", speech_s=phrases * contours.step_s, nuclei_s=onsets)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from speechmart.features.clinical import tremor
+from speechmart.features.clinical.analysis import NO_SPEECH, Analysis
 from speechmart.features.clinical.cepstrum import cpps
 from speechmart.features.clinical.contours import (
     SHORTEST_VOICING_S,
@@ -14,129 +14,145 @@ from speechmart.features.clinical.contours import (
     Floats,
     Mask,
     Named,
+    Runs,
     decibels,
-    find_phrases,
+    hertz,
+    inside,
     pitch_level_and_spread,
+    runs,
+    within_fences,
 )
 from speechmart.features.clinical.formants import measure_formants
-from speechmart.features.pitch.correlation import to_pitch
+from speechmart.features.clinical.vowel import find_vowel
+from speechmart.features.pitch.tracking import track_pitch
 from speechmart.features.smile_set import TOO_SHORT, UNVOICED
 
-STEADY_RANGE_DB = 20
-SHORTEST_EDGE_S, LONGEST_EDGE_S = 0.1, 0.5
-SNAP_S, MARGIN_S = 0.1, 0.02
+MARGIN_S = 0.02
 LEAST_VOICED_SHARE = 0.25  # below it, the pitch found is mostly a resonance ringing
 LEAP_ST = 4  # a harmonic taken for the pitch lands 5 or 7 semitones away; tremor stays within 3
+BREAK_S, BREAK_PERIODICITY = 0.15, 0.8  # a leap this long and clear is the voice's own
+ALTERNATION_DB = 3
 PERTURBATION_WINDOW_S = 0.25
-
-
-def find_vowel(sound: Any, contours: Contours) -> tuple[float, slice] | None:
-    """The length in seconds of the longest phonation, and the samples of its steady part."""
-    phrases = find_phrases(contours)
-    if not phrases.size:
-        return None
-    start, end = phrases[np.diff(phrases).argmax()]
-    level = decibels(contours.power[start:end])
-    strong = start + np.flatnonzero(level > np.percentile(level, 90) - STEADY_RANGE_DB)
-    frames = np.arange(strong[0], strong[-1] + 1)
-    onset, offset = _settling(contours, frames), _settling(contours, frames[::-1])
-    hop = round(contours.step_s * sound.sampling_frequency)
-    edges = hop * np.array([frames[onset], frames[-1 - offset] + 1])
-    if min(onset, offset) >= contours.frames(SNAP_S):
-        # Counted from the loudest sample, the edges do not depend on where the file begins.
-        peak = hop * start + np.abs(sound.values[0, hop * start : hop * end]).argmax()
-        grid = hop * contours.frames(SNAP_S)
-        edges = peak + grid * np.round((edges - peak) / grid).astype(int)
-    return (end - start) * contours.step_s, slice(*edges)
-
-
-def _settling(contours: Contours, frames: NDArray[np.intp]) -> int:
-    """How many of these frames pass before pitch and level reach those of the next second."""
-    most = min(contours.frames(LONGEST_EDGE_S), frames.size // 5)
-    later = frames[most : most + contours.frames(1)]
-    power = contours.power[frames]
-    # The second test finds an abrupt start exactly, whether or not the file begins with it.
-    is_loud = (power > np.median(contours.power[later]) / 4) & (power > np.roll(power, -3) / 3.5)
-    settled = int(is_loud.argmax()) + contours.frames(SHORTEST_EDGE_S)
-    if settled < most and contours.is_voiced[later].mean() > 0.5:
-        away = contours.semitones[frames[settled:]] - np.nanmedian(contours.semitones[later])
-        settled += int((np.abs((away + 6) % 12 - 6) < 0.5).argmax())  # octave jumps aside
-    return min(settled, most)
+LONGEST_PERIOD_S = 0.025
+LEAST_TREMOR_PCT = {"frequency": 0.3, "amplitude": 2.0}
+TOO_LITTLE_VOICING = "too little voicing"
 
 
 def measure(
-    sound: Any, contours: Contours, pitch_range_hz: Sequence[float], vowel: str | None
-) -> tuple[Named, str]:
-    """The measures that could be taken, and the reason for any others."""
+    sound: Any, contours: Contours, pitch_range_hz: Sequence[float], name: str | None
+) -> Analysis:
     import parselmouth
 
-    found = find_vowel(sound, contours)
-    if found is None:
-        return {}, "no speech found"
-    time_s, steady = found
+    vowel = find_vowel(sound, contours)
+    if vowel is None:
+        return Analysis(reason=NO_SPEECH)
     # In an irregular voice, Praat's pitch and pulses depend on where its frames fall, and shimmer
     # can nearly double. So the steady part is analysed alone, with a margin for the windows.
-    rate = sound.sampling_frequency
+    rate, step_s = sound.sampling_frequency, contours.step_s
     margin = contours.frames(max(MARGIN_S, 1.5 / pitch_range_hz[0]))
-    extra = round(margin * contours.step_s * rate)
-    part = parselmouth.Sound(
-        np.pad(sound.values[0], extra)[steady.start : steady.stop + 2 * extra], rate
+    extra = round(margin * step_s * rate)
+    samples = np.pad(sound.values[0], extra)[vowel.steady.start : vowel.steady.stop + 2 * extra]
+    part = parselmouth.Sound(samples, rate)
+    pitch = track_pitch(part, *pitch_range_hz)
+    steady = Contours.measure(part, pitch)
+
+    offset_s, count = (vowel.steady.start - extra) / rate, steady.power.size
+    muted = (vowel.dropouts - round(offset_s / step_s)).clip(0)
+    is_used = inside(np.array([[margin, count - margin - 1]]), count) & ~inside(muted, count)
+    named, reason, semitones = _measure_steady(part, pitch.praat, steady, is_used, name)
+    return Analysis(
+        named | {"phonation_time_s": vowel.time_s},
+        reason,
+        times_s=offset_s + np.arange(count) * step_s,
+        pitch_hz=hertz(semitones),
+        speech_s=vowel.frames * step_s,
+        dropouts_s=vowel.dropouts * step_s,
+        steady_s=offset_s + runs(is_used) * step_s,
     )
-    named, reason = _measure_steady(part, to_pitch(part, *pitch_range_hz), margin, vowel)
-    return named | {"phonation_time_s": time_s}, reason
 
 
-def _measure_steady(sound: Any, pitch: Any, margin: int, vowel: str | None) -> tuple[Named, str]:
+def _measure_steady(
+    sound: Any, pitch: Any, contours: Contours, is_used: Mask, vowel: str | None
+) -> tuple[Named, str, Floats]:
+    """The measures that could be taken, the reason for any others, and the pitch that was used."""
     from parselmouth.praat import call
 
-    contours, steady = Contours.measure(sound, pitch), slice(margin, -margin - 1)
-    step_s, rate = contours.step_s, sound.sampling_frequency
-    start_s, end_s = margin * step_s, sound.duration - margin * step_s
-    samples = sound.values[0, round(start_s * rate) : round(end_s * rate)]
-    level = decibels(contours.power[steady])
-    times = np.arange(level.size) * step_s
-    is_voiced = contours.is_voiced[steady]
+    step_s, rate, pieces = contours.step_s, sound.sampling_frequency, runs(is_used)
+    no_pitch = np.full(is_used.size, np.nan)
+    if is_used.sum() < 2:
+        return {}, TOO_SHORT, no_pitch
+    level, times = decibels(contours.power), np.arange(is_used.size) * step_s
+    is_voiced = contours.is_voiced & is_used
+    is_pitched = is_voiced.sum() >= max(
+        LEAST_VOICED_SHARE * is_used.sum(), contours.frames(SHORTEST_VOICING_S)
+    )
+    semitones, is_held = _held_pitch(contours, is_voiced) if is_pitched else (no_pitch, is_voiced)
+    edges = np.round(pieces * step_s * rate).astype(int)
+    samples = np.concatenate([sound.values[0, start:end] for start, end in edges])
     named: Named = {
-        "cpps_db": cpps(samples, rate),
-        "intensity_decay_db_per_s": -np.polyfit(times, level, 1)[0],
+        "cpps_db": cpps(samples, rate, hertz(semitones)),
+        "intensity_decay_db_per_s": -np.polyfit(times[is_used], level[is_used], 1)[0],
     }
-    is_long = end_s - start_s >= tremor.SHORTEST_S
-    if is_long:
-        named |= _tremor("amplitude", level * np.log(10) / 20, step_s)
+    named |= _tremor("amplitude", level * np.log(10) / 20, pieces, step_s)
     if is_voiced.sum() < contours.frames(SHORTEST_VOICING_S):
-        return named, UNVOICED
+        return named, UNVOICED, no_pitch
 
-    periodicity = np.clip(contours.periodicity[steady][is_voiced], 1e-6, 1 - 1e-6)
+    periodicity = np.clip(contours.periodicity[is_voiced], 1e-6, 1 - 1e-6)
     named["hnr_db"] = decibels(periodicity / (1 - periodicity)).mean()
     pulses = call([sound, pitch], "To PointProcess (cc)")
-    named |= _perturbation(sound, pulses, start_s, end_s)
-    if is_voiced.mean() < LEAST_VOICED_SHARE:
-        return named, "too little voicing"
+    named |= _perturbation(sound, pulses, pieces * step_s)
+    if not is_pitched:
+        return named, TOO_LITTLE_VOICING, no_pitch
 
-    semitones, is_tracked = _held_pitch(contours.semitones[steady][is_voiced])
-    named |= pitch_level_and_spread(semitones, np.ones(semitones.size))
-    named["pitch_period_entropy"] = _pitch_period_entropy(semitones, contours.frames(0.01))
-    if is_long and semitones.size >= 0.75 * times.size:
-        unbroken = np.interp(times, times[is_voiced][is_tracked], semitones)
-        named |= _tremor("frequency", unbroken * np.log(2) / 12, step_s)
+    is_tracked, weights = np.isfinite(semitones), np.ones(semitones.size)
+    weights[is_held] = within_fences(semitones[is_held])
+    named |= pitch_level_and_spread(semitones[is_tracked], weights[is_tracked])
+    if is_held.sum() >= contours.frames(SHORTEST_VOICING_S):
+        named["pitch_period_entropy"] = _pitch_period_entropy(
+            semitones[is_held], contours.frames(0.01)
+        )
+    is_unbroken = is_used & (is_held | ~is_tracked)
+    if is_held.sum() >= 0.75 * is_unbroken.sum():
+        filled = np.interp(times, times[is_held], semitones[is_held])
+        named |= _tremor("frequency", filled * np.log(2) / 12, runs(is_unbroken), step_s)
     if call(pulses, "Get number of points"):
         pulses_s = call(pulses, "To Matrix").values[0]
-        pulses_s = pulses_s[(pulses_s >= start_s) & (pulses_s <= end_s)]
-        named |= measure_formants(samples, rate, pulses_s - start_s, vowel)
-    return named, "too little voicing" if is_long else TOO_SHORT
+        pulses_s = pulses_s[np.interp(pulses_s, times, is_used) > 0.5] - edges[0, 0] / rate
+        whole = sound.values[0, edges[0, 0] : edges[-1, 1]]
+        named |= measure_formants(whole, rate, pulses_s, vowel)
+    is_long = is_used.sum() * step_s >= tremor.SHORTEST_S
+    return named, TOO_LITTLE_VOICING if is_long else TOO_SHORT, semitones
 
 
-def _held_pitch(semitones: Floats) -> tuple[Floats, Mask]:
-    """With octave jumps undone and other leaps left out, and which frames remain."""
-    true_octave = np.quantile(semitones, 0.8, method="lower")  # most jumps are downwards
-    folded = semitones - 12 * np.round((semitones - true_octave) / 12)
-    is_tracked = np.abs(folded - np.quantile(folded, 0.5, method="lower")) < LEAP_ST
-    return folded[is_tracked], is_tracked
+def _held_pitch(contours: Contours, is_voiced: Mask) -> tuple[Floats, Mask]:
+    """The pitch without tracking errors, and the frames that are on the main note.
+
+    The others that keep a pitch are breaks, in which the voice leaps to another note and stays.
+    """
+    semitones = np.where(is_voiced, contours.semitones, np.nan)
+    centre = np.nanquantile(semitones, 0.5, method="lower")
+    for lower in centre - 12, centre:
+        # Where cycles alternate strongly, the pitch halves though the voice has not moved.
+        is_low, is_high = (np.abs(semitones - note) < LEAP_ST / 2 for note in (lower, lower + 12))
+        is_both = is_low.any() and is_high.sum() >= 0.05 * is_voiced.sum()
+        if is_both and np.median(contours.alternation_db[is_low]) > ALTERNATION_DB:
+            semitones[is_low] += 12
+    is_held = np.abs(semitones - np.nanquantile(semitones, 0.5, method="lower")) < LEAP_ST
+    for start, end in runs(is_voiced & ~is_held):
+        is_clear = np.median(contours.periodicity[start:end]) > BREAK_PERIODICITY
+        if end - start < contours.frames(BREAK_S) or not is_clear:
+            semitones[start:end] = np.nan
+    return semitones, is_held
 
 
-def _tremor(kind: str, log_contour: Floats, step_s: float) -> Named:
-    rate_hz, depth_pct = tremor.tremor(log_contour, step_s)
-    return {f"{kind}_tremor_rate_hz": rate_hz, f"{kind}_tremor_depth_pct": depth_pct}
+def _tremor(kind: str, log_contour: Floats, pieces: Runs, step_s: float) -> Named:
+    long = [
+        log_contour[start:end]
+        for start, end in pieces
+        if (end - start) * step_s >= tremor.SHORTEST_S
+    ]
+    found = tremor.tremor(long, step_s, LEAST_TREMOR_PCT[kind]) if long else (TOO_SHORT, TOO_SHORT)
+    return {f"{kind}_tremor_rate_hz": found[0], f"{kind}_tremor_depth_pct": found[1]}
 
 
 def _pitch_period_entropy(semitones: Floats, lag: int) -> float:
@@ -150,16 +166,20 @@ def _pitch_period_entropy(semitones: Floats, lag: int) -> float:
     return float((shares * np.log(1 / shares)).sum() / np.log(counts.size))
 
 
-def _perturbation(sound: Any, pulses: Any, start_s: float, end_s: float) -> Named:
+def _perturbation(sound: Any, pulses: Any, pieces_s: Floats) -> Named:
     """From the middle half of short windows' values, which one catch in the voice cannot move."""
     from parselmouth.praat import call
 
-    width = min(PERTURBATION_WINDOW_S, end_s - start_s)
-    count = min(1 + round(4 * (end_s - start_s - width) / width), 200)
-    windows = [
-        (start, start + width, 0.0001, 0.02, 1.3)
-        for start in np.linspace(start_s, end_s - width, count)
+    width = min(PERTURBATION_WINDOW_S, np.diff(pieces_s).max())
+    starts = [
+        start
+        for first, last in pieces_s
+        if last - first >= width
+        for start in np.linspace(
+            first, last - width, min(1 + round(4 * (last - first - width) / width), 200)
+        )
     ]
+    windows = [(start, start + width, 0.0001, LONGEST_PERIOD_S, 1.3) for start in starts]
     series = {
         "jitter_pct": [call(pulses, "Get jitter (local)", *window) for window in windows],
         "shimmer_pct": [

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from speechmart.features.clinical.analysis import NO_SPEECH, Analysis
 from speechmart.features.clinical.cepstrum import cpps
 from speechmart.features.clinical.contours import (
     SHORTEST_VOICING_S,
@@ -13,10 +14,12 @@ from speechmart.features.clinical.contours import (
     Named,
     Runs,
     find_phrases,
+    hertz,
     inside,
     pitch_level_and_spread,
     ramp,
     weighted_sd,
+    within_fences,
 )
 from speechmart.features.clinical.syllables import find_nuclei
 from speechmart.features.smile_set import UNVOICED
@@ -29,16 +32,19 @@ def find_syllables(contours: Contours, phrases: Runs) -> NDArray[np.intp]:
     return find_nuclei(contours, level, phrases, DIP_DB)
 
 
-def measure(sound: Any, contours: Contours, words: int | None) -> tuple[Named, str]:
-    """The measures that could be taken, and the reason for any others."""
+def measure(sound: Any, contours: Contours, words: int | None) -> Analysis:
     phrases = find_phrases(contours)
     if not phrases.size:
-        return {}, "no speech found"
+        return Analysis(reason=NO_SPEECH)
     spans_s, rate = phrases * contours.step_s, sound.sampling_frequency
     speaking_s = spans_s[-1, 1] - spans_s[0, 0]
     pauses_s = spans_s[1:, 0] - spans_s[:-1, 1]
     articulation_s = speaking_s - pauses_s.sum()
     pieces = [sound.values[0, start:end] for start, end in np.round(spans_s * rate).astype(int)]
+    is_speech = inside(phrases, contours.power.size)
+    is_voiced = is_speech & contours.is_voiced
+    pitch_hz = np.where(is_speech, hertz(contours.semitones), np.nan)
+    nuclei = find_syllables(contours, phrases)
     named: Named = {
         "speaking_time_s": speaking_s,
         "articulation_time_s": articulation_s,
@@ -49,19 +55,19 @@ def measure(sound: Any, contours: Contours, words: int | None) -> tuple[Named, s
         "pause_mean_s": pauses_s.mean() if pauses_s.size else "no pauses",
         "pause_sd_s": pauses_s.std(ddof=1) if pauses_s.size > 1 else "fewer than two pauses",
         "phrase_mean_s": articulation_s / len(phrases),
-        "cpps_db": cpps(np.concatenate(pieces), rate),
+        "cpps_db": cpps(np.concatenate(pieces), rate, pitch_hz),
     }
-    if syllables := find_syllables(contours, phrases).size:
+    if syllables := nuclei.size:
         named["syllable_count"] = syllables
         named["speech_rate_per_s"] = syllables / speaking_s
         named["articulation_rate_per_s"] = syllables / articulation_s
-    is_speech = inside(phrases, contours.power.size)
     level = contours.smooth_db(contours.power, SMOOTHING_S)
     audible = ramp(level - np.percentile(level[is_speech], 95), -SYLLABLE_RANGE_DB, -15)
     named["intensity_sd_db"] = weighted_sd(level[is_speech], audible[is_speech])
-    is_voiced = is_speech & contours.is_voiced
-    if is_voiced.sum() < contours.frames(SHORTEST_VOICING_S):
-        return named, UNVOICED
-    confidence = audible * ramp(contours.periodicity, 0.45, 0.85)
-    named |= pitch_level_and_spread(contours.semitones[is_voiced], confidence[is_voiced])
-    return named, "no syllables found"
+    reason = UNVOICED
+    if is_voiced.sum() >= contours.frames(SHORTEST_VOICING_S):
+        semitones, reason = contours.semitones[is_voiced], "no syllables found"
+        confidence = (audible * ramp(contours.periodicity, 0.45, 0.85))[is_voiced]
+        named |= pitch_level_and_spread(semitones, confidence * within_fences(semitones))
+    times_s = np.arange(pitch_hz.size) * contours.step_s
+    return Analysis(named, reason, times_s, pitch_hz, spans_s, nuclei * contours.step_s)

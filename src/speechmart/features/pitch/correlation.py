@@ -45,29 +45,17 @@ def to_pitch(sound: Any, floor_hz: float, ceiling_hz: float) -> Any:
 
 
 def _to_pitch(sound: Any, floor_hz: float, ceiling_hz: float) -> Any:
-    import parselmouth
-
-    analysis = _Analysis(sound, floor_hz, ceiling_hz)
-    times = analysis.times
-    grid = sound.xmin, sound.xmax, len(times), analysis.step_s, times[0]
-    with tempfile.TemporaryDirectory() as folder:  # a file is the only way to give it candidates
-        path = Path(folder, "candidates.Pitch")
-        with path.open("wb") as file:
-            file.write(b"ooBinaryFile\x07Pitch 1")
-            file.write(struct.pack(">ddidddh", *grid, ceiling_hz, analysis.most + 1))
-            for block in np.array_split(times, math.ceil(len(times) / BLOCK_FRAMES)):
-                file.write(analysis.frames(block))
-        pitch = parselmouth.read(str(path))
-    costs = OCTAVE_COST, OCTAVE_JUMP_COST, VOICING_CHANGE_COST
-    pitch.path_finder(SILENCE_THRESHOLD, VOICING_THRESHOLD, *costs, ceiling_hz, False)
-    return pitch
+    return Correlations(sound, floor_hz, ceiling_hz).best_path()
 
 
-class _Analysis:
+class Correlations:
     """Times are computed in Praat's order of operations, since many fall exactly on a sample."""
+
+    least_energy = 0.0  # Praat sets no floor, and divides by zero in digital silence
 
     def __init__(self, sound: Any, floor_hz: float, ceiling_hz: float) -> None:
         self.samples: Floats = sound.values[0]
+        self.domain = sound.xmin, sound.xmax
         self.dx, self.x1, self.floor_hz, self.ceiling_hz = sound.dx, sound.x1, floor_hz, ceiling_hz
         self.period = math.floor(1 / self.dx / floor_hz)
         self.width = 2 * (math.floor(1 / floor_hz / self.dx) // 2 - 1)
@@ -80,8 +68,36 @@ class _Analysis:
         mean = self.samples.mean()
         self.peak = max(self.samples.max() - mean, mean - self.samples.min())
 
-    def frames(self, times: Floats) -> bytes:
+    def best_path(self) -> Any:
+        """Praat's `Pitch`, with the path that Praat finds through the candidates."""
+        import parselmouth
+
+        count = len(self.times)
+        grid = *self.domain, count, self.step_s, self.times[0], self.ceiling_hz, self.most + 1
+        with tempfile.TemporaryDirectory() as folder:  # only a file can give Praat candidates
+            path = Path(folder, "candidates.Pitch")
+            with path.open("wb") as file:
+                file.write(b"ooBinaryFile\x07Pitch 1" + struct.pack(">ddidddh", *grid))
+                for block in np.array_split(np.arange(count), math.ceil(count / BLOCK_FRAMES)):
+                    file.write(self._frames(block))
+            pitch = parselmouth.read(str(path))
+        costs = OCTAVE_COST, OCTAVE_JUMP_COST, VOICING_CHANGE_COST
+        pitch.path_finder(SILENCE_THRESHOLD, VOICING_THRESHOLD, *costs, self.ceiling_hz, False)
+        return pitch
+
+    def candidates(self, frames: Indices, curves: Floats) -> tuple[Indices, Floats, Floats]:
+        """Each candidate's row of `curves`, frequency and strength."""
+        rows, lags = self._strongest_peaks(curves)
+        return rows, *self.refine(curves, rows, lags)
+
+    def refine(self, curves: Floats, rows: Indices, lags: Indices) -> tuple[Floats, Floats]:
+        """The exact frequency and correlation of the peak near each lag."""
+        tops, heights = Peaks(curves, rows, lags, depth=70).tops()
+        return 1 / self.dx / tops, _reflect(heights)
+
+    def _frames(self, frames: Indices) -> bytes:
         """These frames' intensities and candidates, as Praat's binary files hold them."""
+        times = self.times[frames]
         middles = self._samples_up_to(times)
         around = sliding_window_view(self.samples, 2 * self.period)[middles - self.period]
         means = around.sum(axis=1) / (2 * self.period)
@@ -96,9 +112,8 @@ class _Analysis:
         live = np.flatnonzero(~is_hopeless & (swing > 0))
         starts = np.maximum(self._samples_up_to(times[live] - 1 / self.floor_hz) - 1, 0)
         curves = self._correlations(starts, means[live])
-        rows, lags = self._strongest_peaks(curves)
-        tops, heights = Peaks(curves, rows, lags, depth=70).tops()
-        return _pack(intensity, live[rows], 1 / self.dx / tops, _reflect(heights))
+        rows, hz, strengths = self.candidates(frames[live], curves)
+        return _pack(intensity, live[rows], hz, strengths)
 
     def _samples_up_to(self, times: Floats) -> Indices:
         return np.asarray(np.floor((times - self.x1) / self.dx + 1), np.intp)
@@ -129,6 +144,8 @@ class _Analysis:
             excess = mean * (total - width * mean)
             products -= excess + mean * total[:, :1]
             energy = squares[starts[part]] - excess - mean * total
+            if self.least_energy > 0:
+                np.maximum(energy, self.least_energy, out=energy)
             with np.errstate(divide="raise", invalid="raise"):
                 curves[part] = products / np.sqrt(energy * energy[:, :1])
         curves[:, 0] = 1

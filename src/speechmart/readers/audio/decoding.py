@@ -41,7 +41,9 @@ def decode(name: str, data: bytes, options: Options) -> Track:
     if not options["channel"] and len(channels) > 1:
         chosen, samples = _choose_channel(channels, samples)
         if chosen > 1:
-            message = f"The voice is on channel {chosen} and not on the first, so that was analysed."
+            message = (
+                f"The voice is on channel {chosen} and not on the first, so that was analysed."
+            )
             problems.append(Problem("warning", "other_channel", message))
     source = channels[chosen - 1][0]
     return Track(samples, source.rate, len(channels), chosen, _check_whole(source) + problems)

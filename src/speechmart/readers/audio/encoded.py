@@ -220,6 +220,10 @@ def _find_gaps(
 
     within_s, late_s = float(jumps_s[1:][is_gap[1:]].sum()), float(lasting_s[0])
     lost_s = within_s if is_lost(within_s, layout.skipped_bytes) else 0.0
-    if kind.startswith(("flac", "matroska", "ogg")) and layout.origin_s is None and late_s > JITTER_S:
+    if (
+        kind.startswith(("flac", "matroska", "ogg"))
+        and layout.origin_s is None
+        and late_s > JITTER_S
+    ):
         lost_s += late_s if is_lost(2 * late_s, layout.leading_bytes) else 0.0
     source.damaged_s = max(source.damaged_s, lost_s)

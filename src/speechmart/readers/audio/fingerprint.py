@@ -20,7 +20,9 @@ CHANGE = 4  # frames over which the change is taken
 AROUND = np.arange(-8, 9, 2)  # the frames that a hash covers
 
 
-def landmarks(samples: NDArray[np.int16], rate: int) -> tuple[NDArray[np.int32], NDArray[np.uint64]]:
+def landmarks(
+    samples: NDArray[np.int16], rate: int
+) -> tuple[NDArray[np.int32], NDArray[np.uint64]]:
     """Each landmark's time in milliseconds, and its hash."""
     import soxr
 
@@ -29,7 +31,9 @@ def landmarks(samples: NDArray[np.int16], rate: int) -> tuple[NDArray[np.int32],
         return np.empty(0, np.int32), np.empty(0, np.uint64)
     frames = sliding_window_view(low, WIDTH)[::HOP]
     blocks = np.array_split(frames, -(-len(frames) // 4096))
-    heights = np.concatenate([np.abs(np.fft.rfft(block * hann(WIDTH))[:, BINS]) for block in blocks])
+    heights = np.concatenate(
+        [np.abs(np.fft.rfft(block * hann(WIDTH))[:, BINS]) for block in blocks]
+    )
     change = heights[CHANGE:] - heights[:-CHANGE]
     margin = AROUND[-1] + 1
     detail = np.zeros((len(change) + 2 * margin, change.shape[1] - 4), np.float32)
