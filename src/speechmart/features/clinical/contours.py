@@ -25,6 +25,7 @@ SOUND_RANGE_DB = 30  # anything weaker is silence
 SYLLABLE_RANGE_DB = 25  # a weaker peak is no syllable
 FAINT_DB = 18  # anything stronger may be a voice that has faded
 ALWAYS_SPEECH_DB = 12
+ALTERNATION_DB = 4  # odd harmonics this much weaker are subharmonics
 SHORTEST_SOUND_S, SHORTEST_VOICING_S = 0.03, 0.05
 
 

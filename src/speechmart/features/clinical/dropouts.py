@@ -31,7 +31,7 @@ def find_dropouts(sound: Any, contours: Contours) -> Runs:
     )
     is_vowel = either_side > sustained.max() - 25
     outside = level[~is_vowel]
-    room_db = float(np.median(outside)) if outside.size >= contours.frames(0.1) else None
+    room_db = np.percentile(outside, 25) if outside.size >= contours.frames(0.1) else np.inf
 
     is_muted = np.zeros(level.size, bool)
     flank, edge = contours.frames(FLANK_S), contours.frames(EDGE_S)
@@ -47,7 +47,7 @@ def find_dropouts(sound: Any, contours: Contours) -> Runs:
         first = start - np.argmax(level[before][::-1] > flanks_db[0] - EDGE_DB)
         last = end + np.argmax(level[after] > flanks_db[1] - EDGE_DB)
         floor_db = np.percentile(level[start:end], 25)
-        if room_db is not None and room_db > min(flanks_db) - SILENCED_DB - BELOW_ROOM_DB:
+        if 20 < min(flanks_db) - room_db < SILENCED_DB + BELOW_ROOM_DB:
             is_silenced = floor_db < room_db - BELOW_ROOM_DB
         else:  # with no room to compare, only edges that no voice could make will do
             is_abrupt = max(start - first, last - end) <= edge

@@ -9,6 +9,7 @@ from speechmart.features.clinical import tremor
 from speechmart.features.clinical.analysis import NO_SPEECH, Analysis
 from speechmart.features.clinical.cepstrum import cpps
 from speechmart.features.clinical.contours import (
+    ALTERNATION_DB,
     SHORTEST_VOICING_S,
     Contours,
     Floats,
@@ -31,7 +32,7 @@ MARGIN_S = 0.02
 LEAST_VOICED_SHARE = 0.25  # below it, the pitch found is mostly a resonance ringing
 LEAP_ST = 4  # a harmonic taken for the pitch lands 5 or 7 semitones away; tremor stays within 3
 BREAK_S, BREAK_PERIODICITY = 0.15, 0.8  # a leap this long and clear is the voice's own
-ALTERNATION_DB = 3
+WIDEST_BREAK_ST = 15
 PERTURBATION_WINDOW_S = 0.25
 LONGEST_PERIOD_S = 0.025
 LEAST_TREMOR_PCT = {"frequency": 0.3, "amplitude": 2.0}
@@ -131,18 +132,26 @@ def _held_pitch(contours: Contours, is_voiced: Mask) -> tuple[Floats, Mask]:
     """
     semitones = np.where(is_voiced, contours.semitones, np.nan)
     centre = np.nanquantile(semitones, 0.5, method="lower")
-    for lower in centre - 12, centre:
-        # Where cycles alternate strongly, the pitch halves though the voice has not moved.
-        is_low, is_high = (np.abs(semitones - note) < LEAP_ST / 2 for note in (lower, lower + 12))
-        is_both = is_low.any() and is_high.sum() >= 0.05 * is_voiced.sum()
-        if is_both and np.median(contours.alternation_db[is_low]) > ALTERNATION_DB:
-            semitones[is_low] += 12
-    is_held = np.abs(semitones - np.nanquantile(semitones, 0.5, method="lower")) < LEAP_ST
+    is_low, is_high = (np.abs(semitones - note) < LEAP_ST / 2 for note in (centre, centre + 12))
+    if is_high.sum() >= 0.1 * is_voiced.sum() and _is_doubled(contours, is_low):
+        centre += 12
+    is_low = np.abs(semitones + 12 - centre) < LEAP_ST
+    if is_low.any() and _is_doubled(contours, is_low):
+        semitones[is_low] += 12
+    centre = np.nanquantile(semitones, 0.5, method="lower")
+    is_held = np.abs(semitones - centre) < LEAP_ST
     for start, end in runs(is_voiced & ~is_held):
         is_clear = np.median(contours.periodicity[start:end]) > BREAK_PERIODICITY
         if end - start < contours.frames(BREAK_S) or not is_clear:
             semitones[start:end] = np.nan
+    semitones[np.abs(semitones - centre) > WIDEST_BREAK_ST] = np.nan
     return semitones, is_held
+
+
+def _is_doubled(contours: Contours, frames: Mask) -> bool:
+    """Whether cycles alternate or stumble there, which halves the pitch of an unchanged note."""
+    alternation_db, periodicity = contours.alternation_db[frames], contours.periodicity[frames]
+    return bool(np.median(alternation_db) > ALTERNATION_DB or np.median(periodicity) < 0.95)
 
 
 def _tremor(kind: str, log_contour: Floats, pieces: Runs, step_s: float) -> Named:

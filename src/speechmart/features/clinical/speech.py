@@ -8,9 +8,12 @@ from numpy.typing import NDArray
 from speechmart.features.clinical.analysis import NO_SPEECH, Analysis
 from speechmart.features.clinical.cepstrum import cpps
 from speechmart.features.clinical.contours import (
+    ALTERNATION_DB,
     SHORTEST_VOICING_S,
     SYLLABLE_RANGE_DB,
     Contours,
+    Floats,
+    Mask,
     Named,
     Runs,
     find_phrases,
@@ -18,6 +21,7 @@ from speechmart.features.clinical.contours import (
     inside,
     pitch_level_and_spread,
     ramp,
+    runs,
     weighted_sd,
     within_fences,
 )
@@ -25,11 +29,23 @@ from speechmart.features.clinical.syllables import find_nuclei
 from speechmart.features.smile_set import UNVOICED
 
 SMOOTHING_S, DIP_DB = 0.08, 2
+HALVED_ST = 9  # below the usual pitch
 
 
 def find_syllables(contours: Contours, phrases: Runs) -> NDArray[np.intp]:
     level = contours.smooth_db(contours.vowel_power, SMOOTHING_S)
     return find_nuclei(contours, level, phrases, DIP_DB)
+
+
+def _without_doubling(contours: Contours, is_voiced: Mask) -> Floats:
+    """The pitch, with the stretches restored in which alternating cycles have halved it."""
+    semitones = contours.semitones.copy()
+    if is_voiced.any():
+        usual = np.percentile(semitones[is_voiced], 70)
+        for start, end in runs(semitones < usual - HALVED_ST):
+            if np.median(contours.alternation_db[start:end]) > ALTERNATION_DB:
+                semitones[start:end] += 12
+    return semitones
 
 
 def measure(sound: Any, contours: Contours, words: int | None) -> Analysis:
@@ -43,7 +59,8 @@ def measure(sound: Any, contours: Contours, words: int | None) -> Analysis:
     pieces = [sound.values[0, start:end] for start, end in np.round(spans_s * rate).astype(int)]
     is_speech = inside(phrases, contours.power.size)
     is_voiced = is_speech & contours.is_voiced
-    pitch_hz = np.where(is_speech, hertz(contours.semitones), np.nan)
+    semitones = _without_doubling(contours, is_voiced)
+    pitch_hz = np.where(is_speech, hertz(semitones), np.nan)
     nuclei = find_syllables(contours, phrases)
     named: Named = {
         "speaking_time_s": speaking_s,
@@ -66,7 +83,7 @@ def measure(sound: Any, contours: Contours, words: int | None) -> Analysis:
     named["intensity_sd_db"] = weighted_sd(level[is_speech], audible[is_speech])
     reason = UNVOICED
     if is_voiced.sum() >= contours.frames(SHORTEST_VOICING_S):
-        semitones, reason = contours.semitones[is_voiced], "no syllables found"
+        semitones, reason = semitones[is_voiced], "no syllables found"
         confidence = (audible * ramp(contours.periodicity, 0.45, 0.85))[is_voiced]
         named |= pitch_level_and_spread(semitones, confidence * within_fences(semitones))
     times_s = np.arange(pitch_hz.size) * contours.step_s

@@ -19,7 +19,8 @@ RANGE_HZ = (47.0, 735.0)  # 50 to 700 Hz, with room for a voice to waver at eith
 KEPT = 5  # candidates a frame
 WINDOW_S, SPECTRUM_STEP, HIGHEST_HZ = 0.064, 2, 3000
 PENALTY = 0.35  # as much as alternate cycles can add to the correlation and still be one voice
-SUBHARMONIC_DB = (5, 9)  # below the harmonics either side: from no penalty to all of it
+LOW_PITCH_HZ, LOW_PITCH_COST = 100, 0.15
+SUBHARMONIC_DB = (6, 11)  # below the harmonics either side: from no penalty to all of it
 LOWEST_FORMANT_HZ, RINGING_S = 280, 0.007
 BELOW_FORMANT_DB = (-15, -5)
 
@@ -96,17 +97,12 @@ class _Tracker(Correlations):
             return curves[rows, np.minimum(np.rint(lags).astype(int), curves.shape[1] - 1)]
 
         doubt = np.zeros(rows.size)
-        for factor in 7, 5, 3, 2:
-            # Were the pitch `factor` times as high, only every such harmonic would be strong.
-            strong = np.arange(factor, 11, factor)
-            weak = np.setdiff1d(np.arange(1, min(strong[-1], 8)), strong)
-            share = np.array([np.interp(weak, strong, each) for each in np.eye(strong.size)])
-            dips = np.sort(harmonics[:, strong - 1] @ share - harmonics[:, weak - 1])
-            dip_db = (dips[:, (weak.size - 1) // 2] + dips[:, weak.size // 2]) / 2
-            could_be = (hz * factor < self.ceiling_hz) & (
+        for factor in 2, 3, 5:
+            is_possible = (hz * factor < self.ceiling_hz) & (
                 correlation(periods / factor) > np.maximum(heights - 0.45, 0.3)
             )
-            doubt = np.maximum(doubt, could_be * np.interp(dip_db, SUBHARMONIC_DB, (0, 1)))
+            dip_db = _dip_db(harmonics, factor)
+            doubt = np.maximum(doubt, is_possible * np.interp(dip_db, SUBHARMONIC_DB, (0, 1)))
 
         # Nothing lies below a true pitch, and it goes on repeating after a formant has rung out.
         lowest = round(90 * WINDOW_S)
@@ -119,4 +115,23 @@ class _Tracker(Correlations):
             doubt, is_high * np.interp(below - harmonics[:, 0], BELOW_FORMANT_DB, (0, 1))
         )
         later = correlation(periods * np.ceil(RINGING_S / self.dx / periods))
-        return np.maximum(PENALTY * doubt, is_high * (heights - later - 0.25)), dip_db
+        penalties = np.maximum(PENALTY * doubt, is_high * (heights - later - 0.25))
+        # Any rough voice repeats a little at some long lag.
+        penalties += LOW_PITCH_COST * np.log2(LOW_PITCH_HZ / hz).clip(0)
+        return penalties, (harmonics[:, 1:6:2] - harmonics[:, 0:5:2]) @ [0.6, 0.2, 0.2]
+
+
+def _dip_db(harmonics: Floats, factor: int) -> Floats:
+    """How far the other harmonics lie below every `factor`th, as they would under a higher pitch.
+
+    Each is held against the weaker of its two strong neighbours, which no one formant can raise.
+    """
+    strong = harmonics[:, factor - 1 :: factor]
+    weak = np.array([number for number in range(1, 8) if number % factor])
+    below, above = np.maximum(weak // factor - 1, 0), weak // factor
+    dips = np.minimum(strong[:, below], strong[:, above]) - harmonics[:, weak - 1]
+    ordered = np.sort(dips)
+    if factor > 2:
+        return np.asarray(ordered[:, 1])
+    lacks_first = ((dips[:, 0] - 15) / 3).clip(0, 4)
+    return np.asarray(ordered[:, 1:3].mean(axis=1) + lacks_first)
