@@ -2,6 +2,7 @@
 
 import io
 import wave
+from fractions import Fraction
 
 import av
 import numpy as np
@@ -43,6 +44,38 @@ def encode(folder, samples, container, codec, rate=16000, **options):
         frame.rate, frame.pts = rate, 0
         file.mux([*stream.encode(frame), *stream.encode(None)])
     return path.read_bytes()
+
+
+def mux(container, codec, tracks, start_s=0, video_s=0, skip_s=(0, 0), **options):
+    """A file with these mono tracks, starting at `start_s`, and with no packets in `skip_s`."""
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", format=container, options=options) as file:
+        streams = [file.add_stream(codec, rate=16000, layout="mono") for _ in tracks]
+        for stream in streams:
+            stream.cctx.bit_rate = 32000
+        if video_s:
+            video = file.add_stream("mpeg4", rate=10, width=32, height=32)
+            for number in range(round(10 * video_s)):
+                picture = av.VideoFrame.from_ndarray(np.full((32, 32, 3), number, "u1"), "rgb24")
+                picture.pts = number
+                file.mux(video.encode(picture))
+        for stream, samples in zip(streams, tracks, strict=True):
+            frame = av.AudioFrame.from_ndarray(samples[None], format="s16", layout="mono")
+            frame.rate, frame.time_base = 16000, Fraction(1, 16000)
+            frame.pts = round(16000 * start_s)
+            for packet in [*stream.encode(frame), *stream.encode(None)]:
+                if not skip_s[0] < packet.pts * packet.time_base < skip_s[1]:
+                    file.mux(packet)
+    return buffer.getvalue()
+
+
+def hum(length, mains_hz, harmonics=(1, 2, 3, 4, 5), slope=1.0, seed=0):
+    """Mains hum at 16 kHz, with an RMS of 1."""
+    turns = 2 * np.pi * mains_hz * np.arange(length) / 16000
+    phases = np.random.default_rng(seed).uniform(0, 2 * np.pi, len(harmonics))
+    lines = zip(harmonics, phases, strict=True)
+    wave = sum(np.sin(number * turns + phase) / number**slope for number, phase in lines)
+    return wave / wave.std()
 
 
 def read(data, span=None, name="a.wav", **settings):

@@ -17,7 +17,8 @@ columns:
   end_s: {type: DOUBLE, description: Where it ends in its file.}
   audio_duration_s: {type: DOUBLE, description: The length of the audio.}
   channels: {type: INTEGER, description: The number of audio channels in the file.}
-  channel: {type: INTEGER, description: "The channel analysed, from 1."}
+  channel: {type: INTEGER, description: "The channel analysed, from 1, counted on across a file's audio tracks."}
+  audio_hash: {type: VARCHAR, description: "A hash of the analysed samples, which exact copies share. `same_takes` also finds inexact ones."}
   clipped_pct: {type: DOUBLE, description: The share of samples at full scale.}
   level_dbfs: {type: DOUBLE, description: "The level of the speech, relative to full scale."}
   snr_db: {type: DOUBLE, description: The estimated signal-to-noise ratio.}

@@ -1,9 +1,10 @@
+import platform
 import re
 
 import numpy as np
 import parselmouth
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
 from parselmouth.praat import call
 
@@ -57,11 +58,32 @@ def signals(draw):
     return parselmouth.Sound(np.clip(np.rint(whole), -32768, 32767) / 32768, rate)
 
 
+needs_fast_path = pytest.mark.skipif(
+    parselmouth.PRAAT_VERSION != correlation.CHECKED_PRAAT
+    or platform.machine() not in correlation.CHECKED_MACHINES,
+    reason="Praat does the whole analysis here, so there is nothing of ours to compare",
+)
+
+
+@needs_fast_path
+def test_the_usual_case_does_not_fall_back_on_praat():
+    class Guarded(parselmouth.Sound):
+        def to_pitch_cc(self, **_):
+            raise AssertionError("Praat was asked")
+
+    assert correlation.to_pitch(Guarded(vowel(0.3) / 32768, 16000), 75, 600).count_voiced_frames()
+
+
+@needs_fast_path
 @settings(max_examples=120)
 @given(signals(), st.sampled_from([(75, 600), (50, 300), (100, 500), (62.5, 1000), (200, 700)]))
 def test_pitch_equals_praats_frame_by_frame(sound, pitch_range):
     floor, ceiling = pitch_range
-    ours = correlation.to_pitch(sound, floor, ceiling)
+    assume(ceiling < 0.1 * sound.sampling_frequency)
+    try:
+        ours = correlation.Correlations(sound, floor, ceiling).best_path()
+    except FloatingPointError:
+        reject()  # `to_pitch` leaves such a sound to Praat
     theirs = sound.to_pitch_cc(pitch_floor=floor, pitch_ceiling=ceiling)
     assert np.array_equal(ours.xs(), theirs.xs())
     np.testing.assert_allclose(
@@ -72,15 +94,17 @@ def test_pitch_equals_praats_frame_by_frame(sound, pitch_range):
     np.testing.assert_allclose(found["strength"], expected["strength"], atol=1e-9)
 
 
+@needs_fast_path
 def test_blocks_of_frames_join_without_a_seam(monkeypatch):
     monkeypatch.setattr(correlation, "BLOCK_FRAMES", 50)
     sound, expected, _ = praat_alone(np.concatenate([vowel(0.5), np.zeros(9000), vowel(0.5)]))
-    found = correlation._to_pitch(sound, 75, 600).selected_array["frequency"]
+    found = correlation.Correlations(sound, 75, 600).best_path().selected_array["frequency"]
     np.testing.assert_allclose(found, expected.selected_array["frequency"], rtol=1e-6)
 
 
 def test_another_version_of_praat_does_its_own_analysis(monkeypatch):
     monkeypatch.setattr(parselmouth, "PRAAT_VERSION", "7.0")
+    monkeypatch.delattr(correlation, "Correlations")
     sound, expected, _ = praat_alone(vowel(0.3))
     assert correlation.to_pitch(sound, 75, 600) == expected
 

@@ -19,7 +19,16 @@ from speechmart.settings.load import load_study
 from speechmart.warehouse import index
 from speechmart.warehouse.inputs import changes_since_release, scan
 from speechmart.warehouse.layout import Layout
-from studies import PEOPLE, SETTINGS, all_tables, assert_same_tables, command, query, record
+from studies import (
+    PEOPLE,
+    SETTINGS,
+    all_tables,
+    assert_same_tables,
+    at_startup,
+    command,
+    query,
+    record,
+)
 
 VALUES = "select recording_id, feature_set, feature, value from features"
 
@@ -282,12 +291,27 @@ def test_any_order_of_changes_ends_like_a_fresh_run(study, tmp_path, seed):
     assert_same_tables(all_tables(study), all_tables(fresh))
 
 
-def test_a_study_without_opensmile_never_loads_it(study):
+def test_a_study_without_opensmile_never_loads_it(study, tmp_path):
     settings = study / "study.toml"
     settings.write_text(settings.read_text().replace('"egemaps", ', ""))
+    # ctypes leaves no trace in sys.modules, so every process, workers too, logs what it opens.
+    log = tmp_path / "libraries.txt"
+    hook = f"""
+import sys
+def note(event, arguments):
+    if event == "ctypes.dlopen":
+        with open({str(log)!r}, "a") as file:
+            print(arguments[0], file=file)
+sys.addaudithook(note)
+"""
+    env = os.environ | at_startup(tmp_path, hook)
     script = (
         "import sys; from speechmart.pipelines.run import run_study; run_study(sys.argv[1]);"
         "assert not {'opensmile', 'sklearn', 'spacy'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", script, study], check=True)
+    subprocess.run([sys.executable, "-c", script, study], check=True, env=env)
+    assert "SMILE" not in log.read_text()
+    loads = "from speechmart.features import egemaps; egemaps.EGEMAPS.catalog({})"
+    subprocess.run([sys.executable, "-c", loads], check=True, env=env)
+    assert "SMILE" in log.read_text()
     assert query(study, "select distinct feature_set from features") == [("praat",)]

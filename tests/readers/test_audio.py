@@ -60,14 +60,17 @@ def test_lossless_formats_give_the_same_samples(files, kind):
     assert not codes(reading) & {"truncated", "damaged", "clipped"}
 
 
-def test_every_public_format_decodes_or_is_too_short(shared):
+def test_every_public_format_decodes_or_has_nothing_to_analyse(shared):
     paths = sorted((shared / "data/audio-formats").glob("*/*.*"))
     assert len(paths) > 30
     for path in paths:
         try:
             reading = read(path.read_bytes(), name=path.name)
         except InputError as error:
-            assert error.code == "too_short" and soundfile.info(path).duration < 0.1, path
+            if path.name == "Apple  voice memo.m4a":  # a second of an empty room
+                assert error.code == "no_voice"
+            else:
+                assert error.code == "too_short" and soundfile.info(path).duration < 0.1, path
             continue
         assert not codes(reading) & {"truncated", "damaged"}, path
         if path.suffix in (".aif", ".sph", ".flac") or path.parent.name in ("scipy", "praatio"):

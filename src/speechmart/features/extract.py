@@ -22,6 +22,7 @@ from speechmart.settings.study import Study
 # The default time limit of a recording: far above what any set needs on a slow machine.
 BASE_LIMIT_S, LIMIT_PER_AUDIO_S = 300.0, 10.0
 REFUSALS = ("PraatError", "MemoryError")  # of one signal; named, so that Praat need not be loaded
+READERS_ROWS = {"audio": "audio_landmarks", "movement": "movement_samples"}
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def _run_job(
             results[key] = Result({**_failure(error, job, "reading"), "is_unusable": True})
             continue
         sample.signals[modality] = reading.signal
-        rows = {} if reading.rows is None else {f"{modality}_samples": reading.rows}
+        rows = {} if reading.rows is None else {READERS_ROWS[modality]: reading.rows}
         results[key] = Result(_note(reading.facts, reading.problems), rows=rows)
         if modality == "audio":
             allow(float(reading.facts["duration_s"] or 0))

@@ -13,6 +13,20 @@ from speechmart.settings.study import Study
 AUDIO_SUFFIXES = (
     *(".wav", ".wave", ".rf64", ".w64", ".flac", ".aif", ".aiff", ".aifc", ".sph", ".au", ".caf"),
     *(".mp3", ".m4a", ".mp4", ".aac", ".ogg", ".oga", ".opus", ".webm", ".amr", ".3gp", ".wma"),
+    *(
+        ".nsp",
+        ".dss",
+        ".wv",
+        ".ac3",
+        ".mka",
+        ".mkv",
+        ".mov",
+        ".m4v",
+        ".avi",
+        ".wmv",
+        ".asf",
+        ".mpg",
+    ),
 )
 
 

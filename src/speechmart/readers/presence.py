@@ -51,6 +51,8 @@ def find_voice(samples: Floats, rate: int) -> Presence:
     is_short = is_live.sum() < WORD_FRAMES
     if is_short and not is_faint:
         return Presence.VOICE  # one syllable can fill it, so nothing would rise
+    if is_loud and np.count_nonzero(np.diff(is_live, prepend=False)) > 2:
+        return Presence.VOICE  # it comes and goes, through a noise gate
     rise_db = _rise_db(frames, is_live, rate)
     if rise_db > (SURE_RISE_DB if is_faint else RISE_DB):
         return Presence.VOICE
@@ -67,6 +69,7 @@ def find_voice(samples: Floats, rate: int) -> Presence:
         return Presence.VOICE
     if has_pitch and not _is_machine(long[is_strong], spectrum, hz):
         return Presence.DOUBTFUL if is_faint and not has_formants else Presence.VOICE
+    is_loud |= decibels(samples.var()) > LOUD_DBFS  # with what is too slow to show in a frame
     is_doubtful = has_formants or is_loud or is_short or rise_db > RISE_DB
     return Presence.DOUBTFUL if is_doubtful else Presence.NONE
 

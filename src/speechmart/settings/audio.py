@@ -1,8 +1,8 @@
 """[audio]: how recordings are decoded and analysed. These are the audio reader's options."""
 
-from typing import Self
+from typing import Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, FieldSerializationInfo, field_serializer, model_validator
 
 from speechmart.settings.base import Section
 
@@ -13,18 +13,23 @@ class AudioSettings(Section):
     sample_rate: int = Field(16000, ge=8000, le=96000)
     channel: int | None = Field(None, ge=1)
     min_duration_s: float = Field(0.1, gt=0, allow_inf_nan=False)
-    # Where one is not given, each feature set has its own.
-    pitch_floor_hz: float | None = Field(None, ge=20, le=1000)
-    pitch_ceiling_hz: float | None = Field(None, gt=20, le=4000)
+    pitch_floor_hz: float = Field(PRAAT_RANGE_HZ[0], ge=20, le=1000)
+    pitch_ceiling_hz: float = Field(PRAAT_RANGE_HZ[1], le=4000)
 
-    @property
-    def praat_range_hz(self) -> tuple[float, float]:
-        floor_hz, ceiling_hz = PRAAT_RANGE_HZ
-        return self.pitch_floor_hz or floor_hz, self.pitch_ceiling_hz or ceiling_hz
+    @field_serializer("pitch_floor_hz", "pitch_ceiling_hz")
+    def _none_unless_given(self, hz: float, info: FieldSerializationInfo) -> float | None:
+        """In a recording's options, None leaves each feature set to its own default."""
+        return hz if info.field_name in self.model_fields_set else None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _none_is_not_given(cls, given: Any) -> Any:
+        if isinstance(given, dict):
+            return {key: value for key, value in given.items() if value is not None}
+        return given
 
     @model_validator(mode="after")
     def _floor_is_below_ceiling(self) -> Self:
-        floor_hz, ceiling_hz = self.praat_range_hz
-        if not floor_hz < ceiling_hz:
+        if not self.pitch_floor_hz < self.pitch_ceiling_hz:
             raise ValueError("pitch_floor_hz must be below pitch_ceiling_hz")
         return self

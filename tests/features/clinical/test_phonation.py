@@ -9,7 +9,8 @@ from clinical_measures import measure
 from speechmart.demo.synthesis import FORMANTS_HZ, RATE, in_room, vowel
 from speechmart.features.clinical.cepstrum import cpps
 from speechmart.features.clinical.contours import Contours
-from speechmart.features.clinical.phonation import find_vowel
+from speechmart.features.clinical.vowel import find_vowel
+from speechmart.features.pitch.tracking import RANGE_HZ, track_pitch
 
 clean_and_noisy = pytest.mark.parametrize("snr_db", [60, 20])
 VOICES = [(95, 1), (125, 1), (180, 1.15), (230, 1.15)]  # pitch, and formants relative to a man's
@@ -109,14 +110,14 @@ def test_cpps_is_praats_under_the_documented_settings():
     assert cpps(voice, RATE) == pytest.approx(variables["cpps"], abs=1e-9)
     heard = np.round(voice * 32767) / 32768
     sound = parselmouth.Sound(heard, RATE)
-    _, steady = find_vowel(sound, Contours.measure(sound, sound.to_pitch_cc()))
+    steady = find_vowel(sound, Contours.measure(sound, track_pitch(sound, *RANGE_HZ))).steady
     assert (steady.start / RATE, steady.stop / RATE) == pytest.approx((0.1, 0.9), abs=0.05)
     assert measure(voice, "phonation")["cpps_db"] == pytest.approx(cpps(heard[steady], RATE))
 
 
 def test_a_voice_that_gives_out_is_not_background():
     breathy = np.append(vowel(120, 1), vowel(120, 1.5, breath=30) / 2)
-    for margin_s in 0, 1:
+    for margin_s in 0.05, 1:
         found = measure(in_room(breathy, 50, margin_s), "phonation")
         assert found["phonation_time_s"] == pytest.approx(2.5, abs=0.03)
 

@@ -18,12 +18,19 @@ NEAR_ZERO = {
 }
 
 
+def is_cut(found):
+    """Margins give such a vowel a start and an end, and so a phonation time."""
+    return str(found["phonation_time_s"]).endswith("in mid-vowel")
+
+
 def assert_invariant(samples, kind):
     expected = measure(samples, kind)
     level = samples.std() / 50
     padded = np.concatenate([room_noise(1, level, 1), samples, room_noise(1, level, 2)])
     for changed in samples / 2, padded:
         for name, value in measure(changed, kind).items():
+            if changed is padded and name == "phonation_time_s" and is_cut(expected):
+                continue
             if not isinstance(value, str):
                 value = pytest.approx(value, rel=0.03, abs=NEAR_ZERO.get(name, 0))
             assert expected[name] == value, name
@@ -58,7 +65,12 @@ def test_added_silence_changes_nothing_in_irregular_voices(shared):
         samples = read(path)
         noise = room_noise(1, samples.std() / 50)
         found = measure(np.concatenate([noise, samples, noise]), "phonation")
-        assert found == pytest.approx(measure(samples, "phonation"), rel=0.03), path.name
+        expected = measure(samples, "phonation")
+        if is_cut(expected):
+            del found["phonation_time_s"], expected["phonation_time_s"]
+        for name, value in expected.items():
+            close = value if isinstance(value, str) else pytest.approx(value, rel=0.03)
+            assert found[name] == close, (path.name, name)
 
 
 def test_voiceome_agrees_with_its_waveforms(shared):

@@ -25,8 +25,9 @@ from speechmart.features.clinical.contours import (
 )
 from speechmart.features.clinical.formants import measure_formants
 from speechmart.features.clinical.vowel import find_vowel
-from speechmart.features.pitch.tracking import track_pitch
+from speechmart.features.pitch.tracking import RANGE_HZ, track_pitch
 from speechmart.features.smile_set import TOO_SHORT, UNVOICED
+from speechmart.settings.audio import PRAAT_RANGE_HZ
 
 MARGIN_S = 0.02
 LEAST_VOICED_SHARE = 0.25  # below it, the pitch found is mostly a resonance ringing
@@ -50,11 +51,14 @@ def measure(
     # In an irregular voice, Praat's pitch and pulses depend on where its frames fall, and shimmer
     # can nearly double. So the steady part is analysed alone, with a margin for the windows.
     rate, step_s = sound.sampling_frequency, contours.step_s
-    margin = contours.frames(max(MARGIN_S, 1.5 / pitch_range_hz[0]))
+    floor_hz, ceiling_hz = pitch_range_hz
+    if floor_hz == RANGE_HZ[0]:
+        floor_hz = _window_floor_hz(contours.semitones[slice(*vowel.frames[0])])
+    margin = contours.frames(max(MARGIN_S, 1.5 / floor_hz))
     extra = round(margin * step_s * rate)
     samples = np.pad(sound.values[0], extra)[vowel.steady.start : vowel.steady.stop + 2 * extra]
     part = parselmouth.Sound(samples, rate)
-    pitch = track_pitch(part, *pitch_range_hz)
+    pitch = track_pitch(part, floor_hz, ceiling_hz)
     steady = Contours.measure(part, pitch)
 
     offset_s, count = (vowel.steady.start - extra) / rate, steady.power.size
@@ -70,6 +74,17 @@ def measure(
         dropouts_s=vowel.dropouts * step_s,
         steady_s=offset_s + runs(is_used) * step_s,
     )
+
+
+def _window_floor_hz(semitones: Floats) -> float:
+    """The floor sets the length of the window, on which HNR depends.
+
+    So it is Praat's usual one, unless the voice comes too near that.
+    """
+    if np.isnan(semitones).all():
+        return PRAAT_RANGE_HZ[0]
+    low_hz = hertz(np.nanpercentile(semitones, 30))
+    return float(np.clip(np.floor(low_hz / 1.15), RANGE_HZ[0], PRAAT_RANGE_HZ[0]))
 
 
 def _measure_steady(

@@ -38,14 +38,10 @@ def to_pitch(sound: Any, floor_hz: float, ceiling_hz: float) -> Any:
         and sound.duration > 3 / floor_hz
     ):
         try:
-            return _to_pitch(sound, floor_hz, ceiling_hz)
+            return Correlations(sound, floor_hz, ceiling_hz).best_path()
         except FloatingPointError:
             pass  # a correlation of 0 / 0, where only Praat knows what Praat would do
     return sound.to_pitch_cc(pitch_floor=floor_hz, pitch_ceiling=ceiling_hz)
-
-
-def _to_pitch(sound: Any, floor_hz: float, ceiling_hz: float) -> Any:
-    return Correlations(sound, floor_hz, ceiling_hz).best_path()
 
 
 class Correlations:

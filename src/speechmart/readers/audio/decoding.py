@@ -7,15 +7,16 @@ from numpy.typing import NDArray
 
 from speechmart.problems import InputError, Problem
 from speechmart.readers.audio.headers import read_header, with_all_samples
-from speechmart.readers.presence import Presence, find_voice
 from speechmart.readers.audio.source import MAX_BYTES, MAX_MISSING_S, Source, check_length
 from speechmart.readers.base import Options
+from speechmart.readers.presence import Presence, find_voice
 
 Samples = NDArray[np.float32]
 
 # A channel this faint may only be picking up its neighbour.
 FAINT_PEAK, BLEED_RATIO = 0.05, 10
-BARELY_RECORDED_PEAK = 0.01
+BARELY_RECORDED_PEAK, DEAD_PEAK = 0.01, 0.001
+SQUARE_CREST = 1.4  # peak over RMS; less is a square wave, such as an articulograph's sync signal
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,12 @@ def _choose_channel(channels: list[tuple[Source, int]], first: Samples) -> tuple
         if presence is Presence.VOICE and _peak(samples) > FAINT_PEAK:
             break
         other = _read_channel(source, index)
+        if not _peak(other) or _peak(other) < SQUARE_CREST * other.std():
+            continue
         found = find_voice(other, source.rate)
-        if found > presence or (found == presence and _is_bleed(samples, other)):
+        if found is not Presence.VOICE and _peak(samples) > DEAD_PEAK:
+            continue
+        if found > presence or (found is presence is Presence.VOICE and _is_bleed(samples, other)):
             chosen, samples, presence = number, other, found
     return chosen, samples
 

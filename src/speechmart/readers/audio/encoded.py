@@ -131,9 +131,9 @@ def _scan(container: InputContainer, audio: AudioStream, data: bytes) -> _Layout
     lost_s = 0.0
     if kind == "matroska" and (missing_s or not stated_s) and trailing > 1000 + len(data) / 50:
         lost_s = max(missing_s, trailing / bytes_per_s)  # it gave up, well before the end
-    elif kind == "ogg":
+    elif kind == "ogg" or (kind == "asf" and len(timed) == 1 and not missing_s):
         lost_s = (audio.duration or 0) * ticks_s[audio.index] - end_s
-    elif kind == "avi" and unread > 0:
+    elif kind == "avi" and unread > 0 and not missing_s:
         lost_s = audio_s * unread / max(sum(e.size for e in audio.index_entries) - unread, 1)
     elif kind == "aac":  # its parser joins the damage to a packet
         excess = (lengths[:-1] - LARGEST_AAC_BYTES * audio.cctx.channels).clip(0)

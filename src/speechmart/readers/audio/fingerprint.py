@@ -9,6 +9,8 @@ import hashlib
 from functools import cache
 
 import numpy as np
+import pyarrow as pa
+import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
@@ -20,15 +22,11 @@ CHANGE = 4  # frames over which the change is taken
 AROUND = np.arange(-8, 9, 2)  # the frames that a hash covers
 
 
-def landmarks(
-    samples: NDArray[np.int16], rate: int
-) -> tuple[NDArray[np.int32], NDArray[np.uint64]]:
-    """Each landmark's time in milliseconds, and its hash."""
-    import soxr
-
+def landmarks(samples: NDArray[np.int16], rate: int) -> pa.Table | None:
+    """The rows of `audio_landmarks`: each landmark's time in milliseconds, and its hash."""
     low = soxr.resample(samples.astype(np.float32), rate, RATE, "LQ")
     if low.size < WIDTH + HOP * (CHANGE + 4):
-        return np.empty(0, np.int32), np.empty(0, np.uint64)
+        return None
     frames = sliding_window_view(low, WIDTH)[::HOP]
     blocks = np.array_split(frames, -(-len(frames) // 4096))
     heights = np.concatenate(
@@ -53,7 +51,8 @@ def landmarks(
     size = AROUND.size * detail.shape[1]
     bits = patches.reshape(-1, size) @ _directions(size) > 0
     times_ms = 1000 * ((exact - margin + CHANGE / 2) * HOP + WIDTH / 2) / RATE
-    return np.rint(times_ms).astype(np.int32), np.packbits(bits, axis=1).view("<u8").ravel()
+    hashes = np.packbits(bits, axis=1).view("<u8").ravel()
+    return pa.table({"time_ms": np.rint(times_ms).astype(np.int32), "hash": hashes})
 
 
 @cache

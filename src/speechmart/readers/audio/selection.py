@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from speechmart.problems import InputError, Problem
 from speechmart.readers.audio.decoding import Track
+from speechmart.readers.audio.fingerprint import landmarks
 from speechmart.readers.audio.source import MAX_MISSING_S
 from speechmart.readers.base import Options, Reading, Span
 from speechmart.readers.hum import find_hum
@@ -87,7 +88,7 @@ def select(track: Track, span: Span | None, options: Options) -> Reading[Audio]:
         "audio_hash": hashlib.sha256(analysed).hexdigest()[:32],
         **quality,
     }
-    return Reading(Audio(analysed, rate), facts, problems + warnings)
+    return Reading(Audio(analysed, rate), facts, problems + warnings, landmarks(analysed, rate))
 
 
 def _check_voice(samples: NDArray[np.float32], track: Track) -> list[Problem]:
