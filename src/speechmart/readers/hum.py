@@ -38,7 +38,7 @@ class Hum:
     below_voice_db: float
 
 
-def find_hum(samples: Floats, rate: int) -> Hum | None:
+def find_hum(samples: Floats | NDArray[np.int16], rate: int) -> Hum | None:
     """The hum in a recording, or None if it has none that matters."""
     hop = round(BLOCK_S * rate / 2)
     if samples.size < (FEWEST_BLOCKS + 1) * hop or rate < 3 * HIGHEST_HZ:

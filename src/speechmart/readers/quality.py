@@ -34,7 +34,7 @@ def assess(
 ) -> tuple[dict[str, float | None], list[Problem]]:
     """Facts and warnings about one channel, scaled to -1..1, at the file's own rate.
 
-    For a phrase, `surroundings` is a longer stretch of its file, whose silences show the background.
+    For a phrase, `surroundings` is more of its file, whose silences show the background.
     """
     facts: dict[str, float | None] = dict.fromkeys(
         ("level_dbfs", "snr_db", "speech_pct", "bandwidth_hz")
@@ -102,7 +102,7 @@ def _background(frames: Floats, rate: int) -> float | None:
 
 
 def _is_one_sound(frames: Floats, is_quiet: NDArray[np.bool_]) -> bool:
-    """Whether the quiet frames share a spectrum, as a room's do and a sentence's consonants don't."""
+    """Whether the quiet frames share a spectrum, as a room's do and consonants do not."""
     rows = np.flatnonzero(is_quiet)
     bands = _bands(power_spectra(frames[rows[:: -(-rows.size // 64)]], 2))
     return bool(

@@ -65,4 +65,4 @@ def steady_pitch(spectrum: Floats, rate: float) -> tuple[float, float]:
 
 
 def decibels(power: Floats) -> Floats:
-    return 10 * np.log10(power + 1e-20)
+    return np.asarray(10 * np.log10(power + 1e-20))

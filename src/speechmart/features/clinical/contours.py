@@ -62,6 +62,9 @@ class Contours:
     def frames(self, seconds: float) -> int:
         return round(seconds / self.step_s)
 
+    def seconds(self, frames: NDArray[np.intp]) -> Floats:
+        return np.asarray(frames * self.step_s, float)
+
     def smooth_db(self, power: Floats, seconds: float) -> Floats:
         return decibels(_convolve(power, np.hanning(self.frames(seconds) | 1)))
 
@@ -174,8 +177,8 @@ def within_fences(semitones: Floats) -> Floats:
     return ramp(np.maximum(low - semitones, semitones - high), reach, reach / 2)
 
 
-def hertz(semitones: Floats) -> Floats:
-    return 27.5 * 2 ** (semitones / 12)
+def hertz(semitones: Floats | float) -> Floats:
+    return np.asarray(27.5 * 2 ** (semitones / 12))
 
 
 def pitch_level_and_spread(semitones: Floats, weights: Floats) -> Named:

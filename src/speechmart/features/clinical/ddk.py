@@ -68,4 +68,4 @@ def measure(contours: Contours) -> Analysis:
         elapsed = np.append(0, relative.cumsum()) / relative.size
         named["ddk_slowing_pct"] = 2 * np.polyfit(np.linspace(0, 1, elapsed.size), elapsed, 2)[0]
         named["ddk_intensity_sd_db"] = levels.std(ddof=1)
-    return Analysis(named, "too few syllables", speech_s=phrases * contours.step_s, nuclei_s=onsets)
+    return Analysis(named, "too few syllables", speech_s=contours.seconds(phrases), nuclei_s=onsets)

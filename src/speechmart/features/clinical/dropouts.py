@@ -70,5 +70,5 @@ def _goes_on(sound: Any, contours: Contours, level: Floats, dip: slice, semitone
     frames = split_frames(sound.values[0, hop * middle.start : hop * middle.stop], 14 * hop)
     found_hz, periodicity = steady_pitch(mean_spectrum(frames, np.ones(len(frames), bool)), rate)
     # The strongest harmonic may pass for the pitch.
-    ratio = found_hz / float(hertz(np.asarray(semitones)))
+    ratio = found_hz / float(hertz(semitones))
     return periodicity > 0.4 and abs(ratio / max(round(ratio), 1) - 1) < 0.06

@@ -5,6 +5,8 @@ Here neighbouring glottal cycles are averaged, which removes noise, and the fit 
 of the cycle in which the tract rings freely.
 """
 
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -56,6 +58,7 @@ def _average_cycles(samples: Floats, rate: float, pulses_s: Floats) -> tuple[Com
     starts, periods = pulses_s[:-1][is_used], periods[is_used]
     times = starts[:, None] + periods[:, None] * (np.arange(POINTS) / POINTS - 0.3)
     cycles = np.interp(times * rate, np.arange(samples.size), samples)
+    _align(cycles, np.flatnonzero(np.diff(starts) > 1.5 * periods[:-1]) + 1)
     means, f0 = [], []
     for centre in np.arange(0, min(samples.size / rate, LONGEST_S), SPACING_S / HOPS)[1:]:
         near = slice(*np.searchsorted(starts, [centre - SPACING_S, centre + SPACING_S]))
@@ -64,6 +67,13 @@ def _average_cycles(samples: Floats, rate: float, pulses_s: Floats) -> tuple[Com
             means.append(weights @ cycles[near])
             f0.append(weights.sum() / (weights @ periods[near]))
     return np.fft.rfft(np.reshape(means, (-1, POINTS)))[:, : POINTS // 4], np.array(f0)
+
+
+def _align(cycles: Floats, restarts: NDArray[np.intp]) -> None:
+    """Turns each stretch to match the last, since after a break Praat may mark another phase."""
+    for before, after in pairwise(np.split(cycles, restarts)):
+        last, first = np.fft.rfft([before[-10:].mean(axis=0), after[:10].mean(axis=0)])
+        after[:] = np.roll(after, np.fft.irfft(last * first.conj()).argmax(), axis=1)
 
 
 def _resonances(harmonics: Complexes, f0: Floats, ceiling: float, order: int) -> Floats:

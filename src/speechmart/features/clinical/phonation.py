@@ -70,8 +70,8 @@ def measure(
         reason,
         times_s=offset_s + np.arange(count) * step_s,
         pitch_hz=hertz(semitones),
-        speech_s=vowel.frames * step_s,
-        dropouts_s=vowel.dropouts * step_s,
+        speech_s=contours.seconds(vowel.frames),
+        dropouts_s=contours.seconds(vowel.dropouts),
         steady_s=offset_s + runs(is_used) * step_s,
     )
 
@@ -116,7 +116,7 @@ def _measure_steady(
     periodicity = np.clip(contours.periodicity[is_voiced], 1e-6, 1 - 1e-6)
     named["hnr_db"] = decibels(periodicity / (1 - periodicity)).mean()
     pulses = call([sound, pitch], "To PointProcess (cc)")
-    named |= _perturbation(sound, pulses, pieces * step_s)
+    named |= _perturbation(sound, pulses, contours.seconds(pieces))
     if not is_pitched:
         return named, TOO_LITTLE_VOICING, no_pitch
 

@@ -52,7 +52,7 @@ def measure(sound: Any, contours: Contours, words: int | None) -> Analysis:
     phrases = find_phrases(contours)
     if not phrases.size:
         return Analysis(reason=NO_SPEECH)
-    spans_s, rate = phrases * contours.step_s, sound.sampling_frequency
+    spans_s, rate = contours.seconds(phrases), sound.sampling_frequency
     speaking_s = spans_s[-1, 1] - spans_s[0, 0]
     pauses_s = spans_s[1:, 0] - spans_s[:-1, 1]
     articulation_s = speaking_s - pauses_s.sum()
@@ -86,5 +86,5 @@ def measure(sound: Any, contours: Contours, words: int | None) -> Analysis:
         semitones, reason = semitones[is_voiced], "no syllables found"
         confidence = (audible * ramp(contours.periodicity, 0.45, 0.85))[is_voiced]
         named |= pitch_level_and_spread(semitones, confidence * within_fences(semitones))
-    times_s = np.arange(pitch_hz.size) * contours.step_s
-    return Analysis(named, reason, times_s, pitch_hz, spans_s, nuclei * contours.step_s)
+    times_s = contours.seconds(np.arange(pitch_hz.size))
+    return Analysis(named, reason, times_s, pitch_hz, spans_s, contours.seconds(nuclei))

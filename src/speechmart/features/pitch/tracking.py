@@ -94,7 +94,8 @@ class _Tracker(Correlations):
         hz = 1 / self.dx / periods
 
         def correlation(lags: Floats) -> Floats:
-            return curves[rows, np.minimum(np.rint(lags).astype(int), curves.shape[1] - 1)]
+            nearest = np.minimum(np.rint(lags).astype(int), curves.shape[1] - 1)
+            return np.asarray(curves[rows, nearest])
 
         doubt = np.zeros(rows.size)
         for factor in 2, 3, 5:

@@ -57,6 +57,6 @@ def landmarks(samples: NDArray[np.int16], rate: int) -> pa.Table | None:
 
 @cache
 def _directions(size: int) -> NDArray[np.float32]:
-    """Random signs that no version of NumPy can change, since stored hashes must stay comparable."""
+    """Random signs that no version of NumPy can change, so that stored hashes stay comparable."""
     signs = np.unpackbits(np.frombuffer(hashlib.shake_128(b"landmarks").digest(8 * size), np.uint8))
     return 2 * signs.reshape(size, 64).astype(np.float32) - 1

@@ -85,7 +85,7 @@ def select(track: Track, span: Span | None, options: Options) -> Reading[Audio]:
         "channels": track.channels,
         "channel": track.channel,
         "clipped_pct": clipped_pct,
-        "audio_hash": hashlib.sha256(analysed).hexdigest()[:32],
+        "audio_hash": hashlib.sha256(analysed.data).hexdigest()[:32],
         **quality,
     }
     return Reading(Audio(analysed, rate), facts, problems + warnings, landmarks(analysed, rate))
