@@ -8,6 +8,7 @@ of the cycle in which the tract rings freely.
 from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from speechmart.features.clinical.contours import Floats, Named
@@ -16,6 +17,7 @@ Complexes = NDArray[np.complex128]
 
 SPACING_S, HOPS = 0.1, 2  # each window reaches this far either way; windows in that distance
 FEWEST_CYCLES = 6
+SLIP = 0.04  # of a period
 LONGEST_S = 60
 POINTS = 256  # to a cycle
 # Ceilings in Hz with their orders. The mean over them suits long and short tracts alike.
@@ -58,7 +60,7 @@ def _average_cycles(samples: Floats, rate: float, pulses_s: Floats) -> tuple[Com
     starts, periods = pulses_s[:-1][is_used], periods[is_used]
     times = starts[:, None] + periods[:, None] * (np.arange(POINTS) / POINTS - 0.3)
     cycles = np.interp(times * rate, np.arange(samples.size), samples)
-    _align(cycles, np.flatnonzero(np.diff(starts) > 1.5 * periods[:-1]) + 1)
+    _align(cycles, starts)
     means, f0 = [], []
     for centre in np.arange(0, min(samples.size / rate, LONGEST_S), SPACING_S / HOPS)[1:]:
         near = slice(*np.searchsorted(starts, [centre - SPACING_S, centre + SPACING_S]))
@@ -69,10 +71,16 @@ def _average_cycles(samples: Floats, rate: float, pulses_s: Floats) -> tuple[Com
     return np.fft.rfft(np.reshape(means, (-1, POINTS)))[:, : POINTS // 4], np.array(f0)
 
 
-def _align(cycles: Floats, restarts: NDArray[np.intp]) -> None:
-    """Turns each stretch to match the last, since after a break Praat may mark another phase."""
-    for before, after in pairwise(np.split(cycles, restarts)):
-        last, first = np.fft.rfft([before[-10:].mean(axis=0), after[:10].mean(axis=0)])
+def _align(cycles: Floats, starts: Floats) -> None:
+    """Turns each stretch to match the last, since after a catch Praat may mark another phase."""
+    intervals = np.diff(starts)
+    if not intervals.size:
+        return
+    usual = np.median(sliding_window_view(np.pad(intervals, 4, "reflect"), 9), axis=1)
+    restarts = 1 + np.flatnonzero(np.abs(intervals / usual - 1) > SLIP)
+    for start, end in pairwise([*restarts, len(cycles)]):
+        before, after = cycles[max(start - 10, 0) : start], cycles[start:end]
+        last, first = np.fft.rfft([before.mean(axis=0), after[:10].mean(axis=0)])
         after[:] = np.roll(after, np.fft.irfft(last * first.conj()).argmax(), axis=1)
 
 
