@@ -46,22 +46,36 @@ candidates as (
 ),
 
 expected as (
-    select distinct take, other_take, hash, n_landmarks, time_ms + offset_ms + slack_ms as time_ms
+    select *, time_ms + offset_ms + slack_ms as other_time_ms
     from candidates
     inner join landmarks using (take)
     cross join range(-6, 7) as slack (slack_ms)
 ),
 
--- Unrelated landmarks differ in about 32 bits. Two takes of one word can share two or three.
-matches as (
-    select expected.take, other_take
+-- Unrelated landmarks differ in about 32 bits, and two takes of one word can share two or three.
+alike as (
+    select
+        expected.take,
+        other_take,
+        expected.time_ms,
+        bit_count(xor(expected.hash, other.hash)) as n_bits,
+        least(expected.n_landmarks, other.n_landmarks) as n_possible,
+        count(*) over lined_up as n_alike
     from expected
-    inner join landmarks as other on other.take = other_take and other.time_ms = expected.time_ms
-    where bit_count(xor(expected.hash, other.hash)) <= 18
+    inner join landmarks as other on other.take = other_take and other.time_ms = other_time_ms
+    where n_bits <= 18
+    window lined_up as (partition by expected.take, other_take, offset_ms)
+    qualify sum(18 - n_bits) over lined_up >= 60
+),
+
+-- Most of the shorter recording is alike, as after a codec, or a third is all but identical.
+matches as (
+    select take, other_take
+    from alike
     group by all
     having
-        sum(18 - bit_count(xor(expected.hash, other.hash))) >= 60
-        and count(*) >= 0.3 * min(least(expected.n_landmarks, other.n_landmarks))
+        max(n_alike) >= 0.75 * min(n_possible)
+        or count(distinct time_ms) filter (n_bits <= 4) >= 0.35 * min(n_possible)
 ),
 
 links as (
