@@ -1,36 +1,28 @@
 """The text of a proposed study.toml."""
 
 import json
-import posixpath
 import re
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+import textwrap
 
-from speechmart.inventory.files import Files, is_audio
-from speechmart.inventory.listing import is_printable
-from speechmart.keys import natural_order, spellings
-from speechmart.problems import InputError
-from speechmart.proposal.paths import propose_patterns
-from speechmart.proposal.sheets import Seen, look_at
+from speechmart.keys import DEFAULTS, natural_order, spellings
+from speechmart.proposal.study import Proposal
 from speechmart.proposal.words import guess_task
-from speechmart.readers.sheets import SUFFIXES
 
-_MOST_SHEETS = 30
-_SENSORS = {"sensors": {"TT": 1, "TB": 2, "UL": 3, "LL": 4}}
 _NOTES = {
     "recordings": "Placeholders: participant, session, date, day, task, item, take, cohort, "
     "device.\nRepeatability compares sessions: if takes are your retests, make {take} {session}.",
     "transcripts": "Transcripts join the recordings that have the same keys.",
     "articulography": "To use these, say which channel is on which articulator, and remove the #.",
-    "phrases": "If these cut long recordings into phrases, name the tier and remove the #.",
+    "phrases": "Times that cut long recordings. For TextGrids, name the tier and remove the #.",
     "participants": "`columns` maps our names to the sheet's. Any other column stays private.",
+    "redcap": "A REDCap project. Identifiers and free text stay private.",
     "sessions": "When each session was.",
     "assessments": "Scores, matched to sessions by label, or else to the nearest by date or day.",
     "exclusions": "Recordings to leave out.",
     "feature_tables": "Features computed elsewhere, one row a recording. List any numeric column\n"
     'that is not a feature, as in ignore = ["weight"].',
 }
+_MANIFEST_NOTE = "A sheet with a row for each file. Correct a key there, and add each new file."
 _ENDING = """\
 [features]
 # sets = ["egemaps", "praat"]  # by default, every set that applies
@@ -45,79 +37,30 @@ _ENDING = """\
 """
 
 
-def propose_study(folder: Path) -> str:
-    paths = list(filter(is_printable, Files(folder).below("")))
-    sheets = list(_sheets(folder, paths))
-    known_ids = {code for seen in sheets for code in seen.ids}
-    listed = [(seen, *block) for seen in sheets for block in seen.blocks()]
-    has_manifest = any(section == "recordings" for _, section, _ in listed)
-    blocks: list[tuple[str, dict[str, Any], bool]] = []  # section, keys, and whether it is in use
-    tasks: set[str] = set()
-    for section, files, extra, is_sure in _kinds_of_file(paths):
-        for pattern, matched in propose_patterns(files, known_ids).items():
-            is_main = 20 * len(matched.files) >= len(files)
-            is_whose = "{participant}" in pattern
-            keys = {"path": pattern} | ({} if is_whose else {"participant": "1"}) | extra
-            is_used = is_sure and ((is_whose and is_main) or len(matched.files) == len(files))
-            is_used &= not (has_manifest and section == "recordings")
-            blocks.append((section, keys, is_used))
-            tasks |= matched.tasks if is_used else set()
-    has_files = has_manifest or any(is_used for *_, is_used in blocks)
-    for seen, section, keys in listed:
-        is_used = not (section == "feature_tables" and has_files)
-        blocks.append((section, keys, is_used))
-        if is_used and section in ("recordings", "feature_tables") and "task" in seen.columns:
-            tasks |= set(filter(None, seen.sheet.text(seen.columns["task"])))
-    if not blocks:
-        message = f"{folder} holds no recordings, transcripts or table of features"
-        raise InputError(f"{message}; run `speechmart init` on the folder that does", "no_match")
-    order = list(_NOTES)
-    parts, noted = [f"name = {_toml(folder.name)}\n"], set()
-    for section, keys, is_used in sorted(blocks, key=lambda block: order.index(block[0])):
+def study_text(proposal: Proposal) -> str:
+    parts = [f"name = {_toml(proposal.folder.name)}\n"]
+    if proposal.doubts:
+        parts.append("".join(_comment(textwrap.fill(f"Unsure: {d}", 98)) for d in proposal.doubts))
+    order, noted = list(_NOTES), set()
+    for section, keys, is_used in sorted(proposal.blocks, key=lambda b: order.index(b.section)):
         text = f"[[{section}]]\n" + "".join(f"{k} = {_toml(v)}\n" for k, v in keys.items())
-        note = "" if section in noted else _comment(_NOTES[section])
-        parts.append(note + (text if is_used else _comment(text)))
+        note = _MANIFEST_NOTE if "manifest" in keys else _NOTES[section]
+        parts.append(
+            _comment(note) * (section not in noted) + (text if is_used else _comment(text))
+        )
         noted.add(section)
-    return "\n".join([*parts, *([_tasks(tasks)] if tasks else []), _ENDING])
+    return "\n".join([*parts, _tasks(proposal), _ENDING])
 
 
-def _sheets(folder: Path, paths: list[str]) -> Iterator[Seen]:
-    """The shallowest first, and not the tables that come one for each recording."""
-    stems = {posixpath.splitext(path)[0] for path in paths if is_audio(path)}
-    found = [p for p in paths if p.lower().endswith(SUFFIXES) and p.rpartition(".")[0] not in stems]
-    for path in sorted(found, key=lambda path: path.count("/"))[:_MOST_SHEETS]:
-        if seen := look_at(folder, path):
-            yield seen
-
-
-def _kinds_of_file(paths: list[str]) -> Iterator[tuple[str, list[str], dict[str, Any], bool]]:
-    """A section, its files, the keys that it needs, and whether the files can be nothing else."""
-
-    def like(shape: str) -> list[str]:
-        notes = r"(.*/)?(readme|licen[cs]e|notes|changes|requirements|forgotten)[^/]*"
-        wanted = [path for path in paths if re.fullmatch(shape, path, re.IGNORECASE)]
-        return [path for path in wanted if not re.fullmatch(notes, path, re.IGNORECASE)]
-
-    audio = list(filter(is_audio, paths))
-    stems = {posixpath.splitext(path)[0] for path in audio}
-    transcripts = like(r".*\.(cha|srt|vtt)|(.*/)?(text|transcript)[^/]*/.*\.(txt|json|textgrid)")
-    unsure = set(like(r".*\.(txt|tsv|textgrid)")) - set(transcripts)
-    beside = [path for path in like(r".*\.tsv") if posixpath.splitext(path)[0] in stems]
-    movement = like(r".*\.(pos|mat|ema)|(.*/)?(ema|movement|articul[^/]*)/.*\.(tsv|csv)")
-    yield "recordings", audio, {}, True
-    yield "transcripts", transcripts, {}, True
-    yield "transcripts", [path for path in like(r".*\.txt") if path in unsure], {}, False
-    yield "articulography", sorted({*movement, *beside}), _SENSORS, False
-    yield "phrases", [p for p in like(r".*\.textgrid") if p in unsure], {"tier": "phrases"}, False
-
-
-def _tasks(names: set[str]) -> str:
+def _tasks(proposal: Proposal) -> str:
     lines = [
         _comment('Kinds: "phonation", "sentence", "ddk" or "connected"; {} for none.'),
         "[tasks]\n",
     ]
-    for name in sorted(spellings(names).values(), key=natural_order)[:100]:
+    for name in sorted(spellings(proposal.tasks or [DEFAULTS["task"]]).values(), key=natural_order):
         task = guess_task(name)
+        if proposal.has_prompts and not task.kind:
+            task = guess_task("sentence")
         # Listed even with no kind, since declared tasks settle how names split.
         keys = task.model_dump(exclude_none=True)
         lines.append(f"{_key(name)} = {_toml(task.kind if len(keys) == 1 else keys)}\n")
