@@ -165,6 +165,15 @@ def test_elan_finds_the_participants_tier_of_words():
     assert refusal("a.eaf", tiers.replace("Interviewer", "Bo")) == "ambiguous_speaker"
 
 
+def test_a_tables_tiers_and_mistyped_speakers():
+    rows = dialogue("{who}\t{a}.0\t{b}.0\t{text}\n", "INV", "PAR").replace("PAR", "Par.", 1)
+    assert read("a.tsv", rows).utterances == SAID
+    assert READER.decode("a.tsv", f"{rows}PRA\t12.0\t13.0\tA jar.".encode(), {}).doubtful_words == 2
+    noted = f"{rows}PAR-notes\t12.0\t13.0\tpoints at it\n"
+    assert read("a.tsv", noted).utterances == SAID
+    assert read("a.tsv", noted, tier="PAR-notes").word_count == 3
+
+
 def test_salt():
     transcript = read("a.slt", SALT)
     assert transcript.utterances == (

@@ -13,8 +13,9 @@ _MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
-_TIME = re.compile(r"(,?\s+(at\s+)?|t)\d{1,2}:\d\d.*$|t\d{4,6}z?$")
+_TIME = re.compile(r"(,?\s+(at\s+)?|t)\d{1,2}:\d\d.*$|(?<=\d)t\d{4,6}z?$")
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+")
+_LONGEST_DATE = 100  # characters, with a weekday, time and zone
 _EXCEL_EPOCH = date(1899, 12, 30)
 
 
@@ -62,6 +63,8 @@ def _possible_orders(
 
 def _readings(text: str) -> dict[DateOrder | None, date]:
     """Each date that the text can mean, by order; None where the order is plain."""
+    if len(text) > _LONGEST_DATE:
+        return {}
     text = _WEEKDAY.sub("", _TIME.sub("", text.strip().lower().lstrip("'")))
     if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):  # a spreadsheet's day count, 1954 to 2091
         return {None: _EXCEL_EPOCH + timedelta(int(text[:5]))}

@@ -12,7 +12,7 @@ _NOT_UTTERANCES = ("+", "-", ":", ";", "=")  # headers, times, pauses and commen
 _NOT_WORDS = re.compile(
     r"""\{[^{}]*+\} | \(\([^()]*+\)\)               # {a comment}, ((an aside))
     | (?<![\w/])[*%][\w/']++ | (?<!\w)\w++\*(?!\w)  # *omitted, %sound, broken-o*
-    | \bX{1,3}\b | \d*+:\d++                        # unintelligible, a pause's length
+    | \bX{1,3}\b | (?<!\d)\d*+:\d++                 # unintelligible, a pause's length
     """,
     re.VERBOSE,
 )

@@ -5,10 +5,12 @@ import io
 import re
 from collections import defaultdict
 from statistics import median
+from typing import Literal
 
 from speechmart.problems import InputError
 from speechmart.readers.base import Options, Span
-from speechmart.readers.transcripts.tiers import Tier, participants_tier
+from speechmart.readers.transcripts.speakers import fold, participant_only
+from speechmart.readers.transcripts.tiers import Tier, names_a_kind, participants_tier
 from speechmart.readers.transcripts.transcript import Document, Passage, check_length, seconds
 
 Column = tuple[str, ...]
@@ -41,19 +43,23 @@ def read_if_table(text: str, options: Options) -> Document | None:
     blank = ("",) * len(named["text"])
     spans = _spans(named.get("start", blank), named.get("end", blank))
     rows = zip(named.get("tier", blank), named.get("speaker", blank), named["text"], strict=True)
-    passages: dict[tuple[str, str], list[Passage]] = defaultdict(list)
+    turns = []
+    by_owner: dict[tuple[str, str], list[Passage]] = defaultdict(list)
     owner = ("", "")
     for (tier, speaker, words), span in zip(rows, spans, strict=True):
-        owner = (tier, speaker) if tier or speaker else owner
-        passages[owner].append(Passage(words, span))
-    tiers = [Tier(tier or who, own, who) for (tier, who), own in passages.items()]
-    return participants_tier(tiers, options) if tiers else Document([])
+        owner = (fold(tier), fold(speaker)) if tier or speaker else owner
+        turns.append(Passage(words, span, owner[0] or owner[1]))
+        by_owner[owner].append(Passage(words, span))
+    if options.get("tier") or any(tier and (who or names_a_kind(tier)) for tier, who in by_owner):
+        tiers = [Tier(tier or who, own, who) for (tier, who), own in by_owner.items()]
+        return participants_tier(tiers, options)
+    return participant_only(turns, options.get("speaker"))
 
 
 def _columns(text: str, separator: str) -> list[Column]:
     """The columns that hold anything; none unless the rows have the same number of cells."""
     # Tab-separated exports do not quote, so a quotation mark there is the speaker's.
-    quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
+    quoting: Literal[0, 3] = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
     try:
         rows = [
             [cell.strip().strip('"') for cell in row]

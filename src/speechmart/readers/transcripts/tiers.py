@@ -81,13 +81,18 @@ def participants_tier(tiers: Sequence[Tier], options: Options) -> Document:
     return participant_only(tier.passages, speaker)
 
 
+def names_a_kind(name: str) -> bool:
+    """Whether a tier's name says what it holds, and so is more than a speaker's label."""
+    return bool(_WORDS.search(fold(name)) or _NOT_WORDS.search(fold(name)))
+
+
 def _named(tiers: Sequence[Tier], wanted: str) -> Tier:
     by_name = {str(number): tier for number, tier in enumerate(tiers, 1)}
-    by_name |= {tier.name.casefold(): tier for tier in tiers}
-    if wanted.casefold() not in by_name:
+    by_name |= {form(tier.name): tier for form in (fold, str.casefold) for tier in tiers}
+    if not (tier := by_name.get(wanted.casefold()) or by_name.get(fold(wanted))):
         message = f"none of its {len(tiers)} interval tiers is the one that `tier` gives"
         raise InputError(message, "no_word_tier")
-    return by_name[wanted.casefold()]
+    return tier
 
 
 def _likeliest(tiers: Sequence[Tier], speaker: str | None) -> Tier:
