@@ -1,4 +1,6 @@
 -- A group needs all of its tasks, and copied audio is no session of its own.
+-- As a view, this holds back the scan of the values for a moment. DuckDB would otherwise start it
+-- before a reader's subquery had named its features, and so compute all of them.
 select
     participant_id,
     session_id,

@@ -1,5 +1,6 @@
 description: One row per session and recorded task that is averaged into a visit's value of a task.
 group: repeatability
+view: true
 internal: true
 columns:
   participant_id:

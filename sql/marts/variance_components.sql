@@ -13,16 +13,13 @@ with people as (
         task,
         feature_set,
         feature,
-        count(*) as n,
         avg(value) as level,
-        level - sum(sum(value)) over stratum / sum(count(*)) over stratum as between_people,
         list(hash(occasion_level)) as attended,
         list(value) as session_values,
-        sum(hash(occasion_level)) as attendance
+        bit_xor(hash(occasion_level)) as attendance
     from task_values
     where is_used
     group by cohort, task, feature_set, feature, participant_id
-    window stratum as (partition by cohort, task, feature_set, feature)
 ),
 
 -- Participants who attended the same occasions are added up before occasions are paired.
@@ -33,38 +30,39 @@ alike as (
         feature_set,
         feature,
         attendance,
-        n,
-        occasion_level,
+        occasion,
         any_value(attended) as attended,
         count(*) as m,
         sum(within) as sum_within,
         sum(within * within) as ss_within,
-        sum(between_people * between_people) as ss_between
+        avg(level) as mean_level,
+        var_pop(level) as var_level
     from (
-        select *, unnest(attended) as occasion_level, unnest(session_values) - level as within
+        select *, unnest(attended) as occasion, unnest(session_values) - level as within
         from people
     )
     group by all
 ),
 
+-- The matrix is symmetric, so one triangle is enough.
 occasion_pairs as (
     select
         cohort,
         task,
         feature_set,
         feature,
-        occasion_level = other as is_same,
-        occasion_level,
-        other,
-        sum(m * ((occasion_level = other)::int - 1 / n)) as centring,
+        occasion = other as is_same,
+        sum(m * ((occasion = other)::int - 1 / n)) as centring,
         sum(m) as m,
         sum(m * n) as sum_n,
         sum(m / n) as people,
         sum(sum_within) as sum_within,
         sum(ss_within) as ss_within,
-        sum(ss_within + ss_between) as ss_total
-    from (select *, unnest(attended) as other from alike)
-    group by all
+        sum(m * var_level) as ss_among_alike,
+        list({'m': m, 'level': mean_level}) filter (occasion = other) as levels
+    from (select *, len(attended) as n, unnest(attended) as other from alike)
+    where other <= occasion
+    group by cohort, task, feature_set, feature, occasion, other
 ),
 
 sums as (
@@ -73,7 +71,7 @@ sums as (
         task,
         feature_set,
         feature,
-        sum(centring * centring) as overlap,
+        sum(centring * centring * if(is_same, 1, 2)) as overlap,
         count(*) filter (is_same) as n_occasions,
         sum(m) filter (is_same) as n_sessions,
         round(sum(people) filter (is_same)) as n_participants,
@@ -81,14 +79,23 @@ sums as (
         sum(m * m) filter (is_same) as sum_m2,
         sum(sum_within * sum_within) filter (is_same) as ss_occasions,
         sum(ss_within) filter (is_same) as ss_within,
-        sum(ss_total) filter (is_same) as ss_total
+        sum(ss_among_alike) filter (is_same) as ss_among_alike,
+        flatten(list(levels) filter (is_same)) as levels
     from occasion_pairs
     group by all
+),
+
+-- The mean is taken out before squaring, or a large offset would swallow the variance.
+centred as (
+    select *, list_sum([part.m * part.level for part in levels]) / n_sessions as mean
+    from sums
 ),
 
 solved as (
     select
         *,
+        ss_within + ss_among_alike
+        + list_sum([part.m * (part.level - mean) ** 2 for part in levels]) as ss_total,
         nullif(n_sessions - n_participants, 0) as retests,
         case
             when n_participants < 2 or retests is null then null
@@ -96,7 +103,7 @@ solved as (
             else (ss_occasions - ss_within) / (overlap - retests)
         end as var_occasion,
         ss_within / retests - var_occasion as var_residual
-    from sums
+    from centred
 )
 
 select
