@@ -5,9 +5,11 @@ python benchmarks/scale.py [TIMES]
 
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import duckdb
 import numpy as np
@@ -81,6 +83,43 @@ def look_ups(folder):
             show(f"{label}, against native", ours, theirs, f"{ours / theirs:.1f}×", "≤ 2× or 50 ms")
 
 
+def views(folder):
+    """In CPU time, with every column read. Filters name the three best features of a task."""
+    with open_study(folder) as study:
+        study.connection.execute("set enable_progress_bar = false")
+
+        def cost(rows):
+            start = time.process_time()
+            study.connection.execute(f"select sum(hash(found)) from ({rows}) found").fetchall()
+            return time.process_time() - start
+
+        best = "select feature from repeatability where cohort = 'als' and task = 'vowel' "
+        best += "order by evidence_rank limit 3"
+        names = tuple(name for (name,) in study.connection.execute(best).fetchall())
+        scan = min(cost("from features") for _ in range(3))
+        for view, target in {"session_features": 5, "variance_components": 25}.items():
+            whole = cost(f"from {view}")
+            show(
+                f"All of {view}, against a scan",
+                whole,
+                scan,
+                f"{whole / scan:.1f}×",
+                f"≤ {target}×",
+            )
+            filters = {
+                "name": f"where feature in {names}",
+                "a join": f"join ({best}) using (feature)",
+                "a subquery": f"where feature in ({best})",
+            }
+            costs = {
+                label: median(cost(f"from {view} {sql}") for _ in range(3))
+                for label, sql in filters.items()
+            }
+            named = costs.pop("name")
+            for label, ours in costs.items():
+                show(f"  by {label}, against by name", ours, named, f"{ours / named:.1f}×", "≤ 3×")
+
+
 def main(times=10.0):
     seconds = {}
     for size in (1, times):
@@ -89,6 +128,8 @@ def main(times=10.0):
             count = generate(folder, size)
             seconds[size], memory_gb = run(SPEECHMART, "run", folder)
             print(f"  {count:,} recordings: {seconds[size]:.1f} s, {memory_gb:.2f} GB (target 4)")
+            if size == 1:
+                views(folder)
             if size == times:
                 ratio = f"{seconds[times] / seconds[1]:.1f}×"
                 show(f"{times:g} times the recordings", seconds[times], seconds[1], ratio, "≤ 12×")

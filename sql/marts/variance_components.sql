@@ -71,7 +71,7 @@ sums as (
         task,
         feature_set,
         feature,
-        sum(centring * centring * if(is_same, 1, 2)) as overlap,
+        sum(centring * centring * (2 - is_same::int)) as overlap,
         count(*) filter (is_same) as n_occasions,
         sum(m) filter (is_same) as n_sessions,
         round(sum(people) filter (is_same)) as n_participants,

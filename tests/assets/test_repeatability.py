@@ -79,6 +79,13 @@ def test_every_table_can_be_read_and_holds_no_nan(study):
             assert all(np.isfinite(cell) for cell in numbers if isinstance(cell, float))
 
 
+@pytest.mark.parametrize("view", ["session_features", "variance_components", "changes"])
+def test_no_stored_view_sets_all_the_values_aside_before_filtering_them(study, view):
+    with open_study(study) as published:
+        (_, plan) = published.connection.execute(f"explain (format json) from {view}").fetchone()
+    assert "CTE_SCAN" not in plan
+
+
 @pytest.mark.parametrize(
     ("damage", "named"),
     [
