@@ -19,12 +19,6 @@ inner join sessions using (participant_id, session_id)
 inner join (select participant_id, cohort from participants) using (participant_id)
 order by recording_id
 """
-SAME_TAKES = """
-with audio as (from recording_readings where modality = 'audio' and is_usable)
-select one.recording_id, other.recording_id as other_recording_id
-from audio as one inner join audio as other using (content_key)
-where one.recording_id < other.recording_id
-"""
 KEYS = ["cohort", "task", "feature_set", "feature"]
 VARIANCES = ["var_participant", "var_occasion", "var_residual"]
 # Past the limits on sem, SQL and NumPy can differ by rounding alone.
@@ -49,7 +43,7 @@ limit 8
 
 DESIGN = ("retest_designs", "retest_tasks", "retest_sessions")
 ESTIMATES = ("repeatability", "repeatability_within", "take_components")
-SESSIONS = ("participants", "recording_features", "recording_readings", "recordings", "sessions")
+SESSIONS = ("participants", "recording_features", "recordings", "same_takes", "sessions")
 
 
 @table_asset(
@@ -73,7 +67,7 @@ def repeatability(warehouse: Warehouse, settings: RepeatabilitySettings) -> Tabl
             yield name, *warehouse.matrix(name, ids)
 
     recordings, participants = warehouse.query(RECORDINGS), warehouse.query("from participants")
-    same_takes = warehouse.query(SAME_TAKES)
+    same_takes = warehouse.query("from same_takes")
     with threadpool_limits(1, "blas"):  # the matrices are too small to share between cores
         return analyse_recordings(recordings, participants, read, settings, same_takes=same_takes)
 
