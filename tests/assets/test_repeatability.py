@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,7 +85,13 @@ def test_every_table_can_be_read_and_holds_no_nan(study):
 def test_no_stored_view_sets_all_the_values_aside_before_filtering_them(study, view):
     with open_study(study) as published:
         (_, plan) = published.connection.execute(f"explain (format json) from {view}").fetchone()
-    assert "CTE_SCAN" not in plan
+
+    def steps(node):
+        return [node, *(step for child in node["children"] for step in steps(child))]
+
+    assert "READ_PARQUET" in plan
+    stored = [step["children"][0] for step in steps(json.loads(plan)[0]) if step["name"] == "CTE"]
+    assert "READ_PARQUET" not in str(stored)
 
 
 @pytest.mark.parametrize(
