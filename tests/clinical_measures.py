@@ -1,5 +1,7 @@
 """The clinical set on arrays of samples."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from speechmart.features.base import Sample
@@ -16,11 +18,11 @@ RECORDING = ListedRecording("P", "1", "task", "1", "1", {}, "task.wav")
 def measure(samples, kind, rate=16000, transcript=None, **task):
     """Each measure's value, or the reason why it has none."""
     study = Study(folder=".", name="synthetic", tasks={"task": Task(kind=kind, **task)})
-    options = CLINICAL.options(study, RECORDING)
+    options = CLINICAL.options(study, replace(RECORDING, text=task.get("text")))
     signals = {"audio": Audio(np.round(np.clip(samples, -1, 1) * 32767).astype(np.int16), rate)}
     if transcript:
         signals["transcript"] = transcript
-    found = CLINICAL.extract(Sample(signals), options)
+    found = CLINICAL.extract(Sample(signals, prompt=task.get("text")), options)
     return {
         feature.name: found.reasons.get(position, found.values[position])
         for position, feature in enumerate(CLINICAL.catalog(options))

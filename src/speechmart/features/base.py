@@ -63,6 +63,8 @@ class Sample:
     signals: dict[Modality, Any]
     attachments: Mapping[str, bytes] = field(default_factory=dict)
     model: Any = None  # what the set's `load_model` returned
+    prompt: str | None = None  # the English words to listen for, if there are any
+    start_s: float = 0  # where the signals start in their files
     _results: dict[Hashable, object] = field(default_factory=dict)
 
     def once(self, analyse: Callable[..., T], *arguments: Hashable) -> T:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,14 +14,16 @@ from speechmart.features.base import Feature, Sample, Values
 from speechmart.features.plan import Job, hash_bytes, make_plan
 from speechmart.features.registry import feature_set, reader
 from speechmart.features.results import Note, Result
+from speechmart.features.spans.locating import Search, locate
 from speechmart.inventory.recording import ListedRecording, Modality
 from speechmart.problems import InputError, Problem
-from speechmart.readers.base import Reading
+from speechmart.readers.base import Reading, Span
 from speechmart.settings.study import Study
 
 # The default time limit of a recording: far above what any set needs on a slow machine.
 BASE_LIMIT_S, LIMIT_PER_AUDIO_S = 300.0, 10.0
 REFUSALS = ("PraatError", "MemoryError")  # of one signal; named, so that Praat need not be loaded
+Decoded = dict[Modality, tuple[object, Any]]  # the last file of each kind, which phrases share
 READERS_ROWS = {"audio": "audio_landmarks", "movement": "movement_samples"}
 
 
@@ -37,7 +39,7 @@ class Parcel:
 
 def extract_parcel(parcel: Parcel) -> Iterator[dict[str, Result]]:
     """Each job's results, by content key. One that overruns its time limit ends the process."""
-    decoded: dict[Modality, tuple[object, Any]] = {}
+    decoded: Decoded = {}
     for job in parcel.jobs:
         with _watchdog(parcel.time_limit_s) as allow:
             results = _run_job(job, parcel, decoded, allow)
@@ -59,34 +61,51 @@ def _watchdog(limit_s: float | None) -> Iterator[Callable[[float], None]]:
             faulthandler.cancel_dump_traceback_later()
 
 
-def _read(
-    job: Job, modality: Modality, parcel: Parcel, decoded: dict[Modality, tuple[object, Any]]
-) -> Reading[Any]:
-    file, source = job.recording.files[modality], reader(modality)
-    if modality not in decoded or decoded[modality][0] != file:  # phrases share one decoding
-        decoded[modality] = file, source.decode(file.path, parcel.files[file.path], file.options)
-    return source.select(decoded[modality][1], job.recording.span, file.options)
+def _read_files(
+    job: Job, parcel: Parcel, decoded: Decoded, allow: Callable[[float], None]
+) -> tuple[Sample, dict[str, Result]]:
+    """The signals and each reading's result. Audio is first, since it may decide the span."""
 
+    def select(modality: Modality, span: Span | None) -> Reading[Any]:
+        file, source = job.recording.files[modality], reader(modality)
+        if modality not in decoded or decoded[modality][0] != file:
+            whole = source.decode(file.path, parcel.files[file.path], file.options)
+            decoded[modality] = file, whole
+        reading = source.select(decoded[modality][1], span, file.options)
+        if modality == "audio":
+            allow(float(reading.facts["duration_s"] or 0))
+        return reading
 
-def _run_job(
-    job: Job,
-    parcel: Parcel,
-    decoded: dict[Modality, tuple[object, Any]],
-    allow: Callable[[float], None] = lambda audio_s: None,
-) -> dict[str, Result]:
-    results, sample = {}, Sample({})
-    allow(0)
-    for modality, key in job.readings.items():
+    results, sample, given = {}, Sample({}), job.recording.span
+    span, search = given, job.search or Search()
+    for modality in sorted(job.readings, key=lambda modality: modality != "audio"):
+        key = job.readings[modality]
         try:
-            reading = _read(job, modality, parcel, decoded)
+            if modality == "audio":
+                span, reading, sample = locate(
+                    partial(select, "audio"), given, search, job.audio_key
+                )
+            elif search.target and span is None:
+                raise InputError("Its task was not found in the audio.", "task_not_found", "info")
+            else:
+                reading = select(modality, span if search.cuts(modality) else given)
         except Exception as error:
             results[key] = Result({**_failure(error, job, "reading"), "is_unusable": True})
             continue
         sample.signals[modality] = reading.signal
         rows = {} if reading.rows is None else {READERS_ROWS[modality]: reading.rows}
         results[key] = Result(_note(reading.facts, reading.problems), rows=rows)
-        if modality == "audio":
-            allow(float(reading.facts["duration_s"] or 0))
+    return sample, results
+
+
+def _run_job(
+    job: Job,
+    parcel: Parcel,
+    decoded: Decoded,
+    allow: Callable[[float], None] = lambda audio_s: None,
+) -> dict[str, Result]:
+    allow(0)
+    sample, results = _read_files(job, parcel, decoded, allow)
     for name, wanted in job.sets.items():
         chosen = feature_set(name)
         if chosen.needs not in sample.signals:

@@ -3,12 +3,14 @@
 import hashlib
 import json
 from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cache
 from pathlib import PurePath
 from typing import NamedTuple
 
 from speechmart.features.registry import feature_set, reader
+from speechmart.features.spans import locating
+from speechmart.features.spans.locating import Search
 from speechmart.inventory.recording import ListedRecording, Modality
 from speechmart.readers.base import Options
 from speechmart.recipe import Recipe, Versions, library_versions
@@ -42,6 +44,8 @@ class Job:
     recording: ListedRecording
     readings: dict[Modality, str]  # content keys
     sets: dict[str, Wanted]
+    search: Search | None = None  # what is listened for in its audio
+    audio_key: str | None = None  # of the whole file, which a visit's tasks share
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,22 @@ def _reading_key(recording: ListedRecording, modality: Modality, file_hash: str)
     return Recipe(code, settings, {modality: file_hash}).key
 
 
+def _job(study: Study, recording: ListedRecording, file_hashes: Mapping[str, str]) -> Job:
+    """A job with its readings. Those whose span comes from the audio depend on the audio too."""
+    readings = {
+        modality: _reading_key(recording, modality, file_hashes[file.path])
+        for modality, file in recording.files.items()
+        if file.path in file_hashes
+    }
+    audio_key = readings.get("audio")
+    search = locating.plan_search(study, recording) if audio_key else None
+    for modality, key in readings.items():
+        if search and (modality == "audio" or search.cuts(modality)):
+            inputs: Versions = {"audio": audio_key, modality: key}
+            readings[modality] = Recipe(locating.software(), astuple(search), inputs).key
+    return Job(recording, readings, {}, search, audio_key)
+
+
 def make_plan(
     study: Study,
     recordings: Iterable[ListedRecording],
@@ -79,12 +99,8 @@ def make_plan(
     """A job for each recording. Files with no hash could not be opened, and are passed over."""
     plan, code = Plan([], {}), {}
     for recording in recordings:
-        readings = {
-            modality: _reading_key(recording, modality, file_hashes[file.path])
-            for modality, file in recording.files.items()
-            if file.path in file_hashes
-        }
-        sets = {}
+        job = _job(study, recording, file_hashes)
+        readings, sets = job.readings, job.sets
         for chosen in map(feature_set, set_names if readings else ()):
             name = chosen.name
             options = chosen.options(study, recording) if chosen.needs in readings else None
@@ -96,7 +112,7 @@ def make_plan(
             used: Versions = {m: readings.get(m) for m in (chosen.needs, *chosen.also_uses)}
             recipe = Recipe(code[name], [recording.files[chosen.needs].options, options], used)
             sets[name] = Wanted(recipe.key, options, recipe)
-        plan.jobs.append(Job(recording, readings, sets))
+        plan.jobs.append(job)
     return plan
 
 
@@ -115,6 +131,8 @@ def unfinished(jobs: Iterable[Job], done: Container[str], unusable: Container[st
         if sets or unread:
             claimed |= unread | {wanted.key for wanted in sets.values()}
             used = {m for s in map(feature_set, sets) for m in (s.needs, *s.also_uses)}
+            if job.search and any(map(job.search.cuts, job.readings)):
+                used.add("audio")
             readings = {m: key for m, key in job.readings.items() if key in unread or m in used}
             left.append(replace(job, readings=readings, sets=sets))
     return left

@@ -19,6 +19,7 @@ MODULES = {
     "praat": "praat",
     "compare": "compare",
     "clinical": "clinical",
+    "aligned": "aligned",
     "articulatory": "articulatory",
     "kinematics": "kinematics",
     "language": "language",

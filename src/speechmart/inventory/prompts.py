@@ -14,7 +14,9 @@ from speechmart.settings.tasks import is_english
 def languages_of(participants: pd.DataFrame) -> dict[str, str]:
     """Each participant's language, where the study gives one."""
     column = next((name for name in participants if str(name).lower() == "language"), None)
-    known = participants.set_index("participant_id")[column].dropna() if column else {}
+    if column is None:
+        return {}
+    known = participants.set_index("participant_id")[column].dropna()
     return {str(person): str(language) for person, language in known.items()}
 
 

@@ -1,10 +1,10 @@
 """What every reader of a recording's files provides."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from speechmart.problems import Problem
+from speechmart.problems import Problem, first_few
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -13,6 +13,11 @@ Options = Mapping[str, Any]  # plain JSON values, because they are hashed and se
 Span = tuple[float, float]  # start and end of a phrase, in seconds
 Whole = TypeVar("Whole")
 Signal = TypeVar("Signal")
+
+
+def describe_spans(spans: Sequence[Span], offset_s: float = 0) -> str:
+    """Spans as a message gives them, such as `0.0-4.1 s, 6.9-8.0 s`."""
+    return first_few([f"{offset_s + start:.1f}-{offset_s + end:.1f} s" for start, end in spans])
 
 
 @dataclass(frozen=True)

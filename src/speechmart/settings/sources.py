@@ -201,7 +201,7 @@ class PhrasesSource(SheetSource):
 
 
 class FileSource(Source):
-    known_columns = (*KEYS, *STANDARD, "site", "path")
+    known_columns: ClassVar[tuple[str, ...]] = (*KEYS, *STANDARD, "site", "path")
 
     manifest: str | None = Field(None, min_length=1)
 

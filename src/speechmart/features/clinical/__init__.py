@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from speechmart.features.aligned.alignment import alignment_of
+from speechmart.features.aligned.pronunciation import split_prompt
 from speechmart.features.base import Feature, FeatureSet, Sample, Values
 from speechmart.features.clinical import catalog, ddk, phonation, speech
 from speechmart.features.clinical.analysis import Analysis
@@ -12,6 +14,7 @@ from speechmart.features.clinical.contours import Contours
 from speechmart.features.pitch.tracking import RANGE_HZ, track_pitch
 from speechmart.features.smile_set import TOO_SHORT
 from speechmart.features.voice import pitch_range
+from speechmart.inventory.prompts import english_prompt
 from speechmart.inventory.recording import ListedRecording
 from speechmart.problems import Problem
 from speechmart.readers.base import Options
@@ -25,7 +28,9 @@ CATALOGS = {"phonation": catalog.PHONATION, "ddk": catalog.REPETITION, "speech":
 
 def _options(study: "Study", recording: ListedRecording) -> Options:
     task = study.task(recording.task)
-    words = [word for word in (task.text or "").split() if any(map(str.isalnum, word))]
+    # An English prompt comes with the sample, and is aligned. Any other can only be counted.
+    text = None if english_prompt(study, recording) else recording.text
+    words = [word for word in (text or "").split() if any(map(str.isalnum, word))]
     return {
         "kind": task.kind if task.kind in CATALOGS else "speech",
         "vowel": task.vowel,
@@ -71,9 +76,14 @@ def analyse(sample: Sample, options: Options) -> Analysis:
         return phonation.measure(sound, contours, (floor_hz, ceiling_hz), options["vowel"])
     if options["kind"] == "ddk":
         return ddk.measure(contours)
-    transcript = sample.signals.get("transcript")
-    words = options["prompt_words"] if transcript is None else transcript.word_count
-    return speech.measure(sound, contours, words)
+    words, syllables_s = options["prompt_words"], None
+    if (alignment := alignment_of(sample)) and not alignment.is_wrong_text:
+        words, syllables_s = alignment.word_count, np.array(alignment.syllables_s)
+    elif sample.prompt:
+        words = len(split_prompt(sample.prompt))
+    if (transcript := sample.signals.get("transcript")) is not None:
+        words = transcript.word_count
+    return speech.measure(sound, contours, words, syllables_s)
 
 
 def _extract(sample: Sample, options: Options) -> Values:
@@ -94,7 +104,7 @@ def _extract(sample: Sample, options: Options) -> Values:
 CLINICAL = FeatureSet(
     name="clinical",
     description="Interpretable measures of voice, rate, pauses and DDK, by the kind of task.",
-    version=6,
+    version=7,
     libraries=("praat-parselmouth",),
     needs="audio",
     options=_options,

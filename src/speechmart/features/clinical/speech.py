@@ -48,7 +48,10 @@ def _without_doubling(contours: Contours, is_voiced: Mask) -> Floats:
     return semitones
 
 
-def measure(sound: Any, contours: Contours, words: int | None) -> Analysis:
+def measure(
+    sound: Any, contours: Contours, words: int | None, syllables_s: Floats | None = None
+) -> Analysis:
+    """`syllables_s` are the times of an aligned prompt's syllables; else peaks are counted."""
     phrases = find_phrases(contours)
     if not phrases.size:
         return Analysis(reason=NO_SPEECH)
@@ -61,7 +64,8 @@ def measure(sound: Any, contours: Contours, words: int | None) -> Analysis:
     is_voiced = is_speech & contours.is_voiced
     semitones = _without_doubling(contours, is_voiced)
     pitch_hz = np.where(is_speech, hertz(semitones), np.nan)
-    nuclei = find_syllables(contours, phrases)
+    if syllables_s is None:
+        syllables_s = contours.seconds(find_syllables(contours, phrases))
     named: Named = {
         "speaking_time_s": speaking_s,
         "articulation_time_s": articulation_s,
@@ -74,7 +78,7 @@ def measure(sound: Any, contours: Contours, words: int | None) -> Analysis:
         "phrase_mean_s": articulation_s / len(phrases),
         "cpps_db": cpps(np.concatenate(pieces), rate, pitch_hz),
     }
-    if syllables := nuclei.size:
+    if syllables := syllables_s.size:
         named["syllable_count"] = syllables
         named["speech_rate_per_s"] = syllables / speaking_s
         named["articulation_rate_per_s"] = syllables / articulation_s
@@ -87,4 +91,4 @@ def measure(sound: Any, contours: Contours, words: int | None) -> Analysis:
         confidence = (audible * ramp(contours.periodicity, 0.45, 0.85))[is_voiced]
         named |= pitch_level_and_spread(semitones, confidence * within_fences(semitones))
     times_s = contours.seconds(np.arange(pitch_hz.size))
-    return Analysis(named, reason, times_s, pitch_hz, spans_s, contours.seconds(nuclei))
+    return Analysis(named, reason, times_s, pitch_hz, spans_s, syllables_s)

@@ -1,0 +1,99 @@
+"""Measures from aligning a recording with its prompt, word by word and phone by phone."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from speechmart.features.aligned.alignment import VERSION, Alignment, alignment_of
+from speechmart.features.aligned.catalog import CATALOG
+from speechmart.features.aligned.measures import measure
+from speechmart.features.aligned.vowel_space import measure_vowel_space
+from speechmart.features.base import FeatureSet, Sample, Values
+from speechmart.inventory.prompts import not_english
+from speechmart.inventory.recording import ListedRecording
+from speechmart.problems import Problem
+from speechmart.readers.base import Options, describe_spans
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from speechmart.settings.study import Study
+
+ALWAYS_LISTED_S = 1.25  # of other speech, even if it may be an unclear speaker's own
+
+
+def _options(study: "Study", recording: ListedRecording) -> Options | None:
+    """The text itself is part of the recording's reading, since trimming depends on it."""
+    if not (recording.text or "").strip() or not study.task(recording.task).has_words:
+        return None
+    return {"not_english": not_english(recording)}
+
+
+def _extract(sample: Sample, options: Options) -> Values:
+    if (alignment := alignment_of(sample)) is None:
+        reason = options["not_english"] or "English only; the prompt is in another alphabet"
+        return Values.from_named(CATALOG, {feature.name: reason for feature in CATALOG})
+    named = measure(alignment) | measure_vowel_space(sample.signals["audio"], alignment)
+    values = Values.from_named(CATALOG, {f.name: "no words found" for f in CATALOG} | named)
+    values.rows = _rows(alignment, sample.start_s)
+    values.problems = _doubts(alignment, sample.start_s)
+    if (timbre := alignment.timbre.of(alignment.word_spans)) is not None:
+        values.facts["timbre"] = f"[{', '.join(f'{each:.2f}' for each in timbre)}]"
+    return values
+
+
+def _rows(alignment: Alignment, offset_s: float) -> dict[str, "pa.Table"]:
+    import pyarrow as pa
+
+    def table(parts: list[tuple[str, float, float]], **numbers: list[int]) -> pa.Table:
+        return pa.table(
+            {
+                "position": pa.array(range(1, len(parts) + 1), pa.int32()),
+                "label": pa.array([part[0] for part in parts], pa.string()),
+                "start_s": pa.array([round(offset_s + part[1], 3) for part in parts], pa.float64()),
+                "end_s": pa.array([round(offset_s + part[2], 3) for part in parts], pa.float64()),
+            }
+            | {name: pa.array(column, pa.int32()) for name, column in numbers.items()}
+        )
+
+    words, phones = alignment.words, alignment.phones
+    precision = pa.array([phone.fit for phone in phones], pa.float64())
+    return {
+        "aligned_words": table(
+            [word[:3] for word in words], prompt_position=[word.number + 1 for word in words]
+        ),
+        "aligned_phones": table(
+            [phone[:3] for phone in phones], word_position=[phone.word + 1 for phone in phones]
+        ).append_column("precision_score", precision),
+    }
+
+
+def _doubts(alignment: Alignment, offset_s: float) -> list[Problem]:
+    """What a person should listen to. The recording is measured all the same."""
+    if alignment.is_wrong_text:
+        whole = describe_spans([(0, alignment.spectra.duration_s)], offset_s)
+        message = (
+            f"The speech at {whole} does not sound like its prompt. It may be another text, or "
+            "very unclear. Listen, and correct its task or item, or exclude it, if it is wrong."
+        )
+        return [Problem("warning", "wrong_text", message)]
+    spans = alignment.other_speech
+    if not alignment.is_turn(spans) and sum(end - start for start, end in spans) < ALWAYS_LISTED_S:
+        return []
+    message = (
+        f"There is speech that is not the prompt at {describe_spans(spans, offset_s)}, which may "
+        "be a second voice. It is measured with the rest. Listen, and exclude the recording if so."
+    )
+    return [Problem("warning", "second_voice", message)]
+
+
+ALIGNED = FeatureSet(
+    name="aligned",
+    description="Timing, rhythm, vowel space and precision, from aligning speech with its prompt.",
+    version=VERSION,
+    libraries=("pocketsphinx", "num2words", "praat-parselmouth"),
+    needs="audio",
+    options=_options,
+    catalog=lambda options: CATALOG,
+    extract=_extract,
+    tables=tuple(Path(__file__).with_name(f"aligned_{part}.yml") for part in ("words", "phones")),
+)

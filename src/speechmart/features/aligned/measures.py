@@ -1,0 +1,99 @@
+"""Precision, timing, rhythm and pauses, from the times of the words and phones."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from speechmart.features.aligned.alignment import Alignment
+from speechmart.features.aligned.cepstra import STEP_S
+from speechmart.features.aligned.model import VOWELS, acoustic_model
+
+Named = dict[str, float | str]  # each measure's value, or the reason why it has none
+
+PAUSE_S = 0.2  # as in the clinical set; shorter silences are stop closures
+TYPICAL_PAUSE_S = 0.3  # at punctuation
+UNSAID_FIT = -6.0  # what a phone scores on speech of another text
+
+
+def measure(alignment: Alignment) -> Named:
+    named = _precision(alignment) | {
+        "words_said_pct": 100 * alignment.share_said,
+        "repeated_word_count": len(alignment.words) - alignment.word_count,
+        "timing_alignment_pct": _timing_alignment_pct(alignment),
+    }
+    return named | _lengths(alignment) | _pauses(alignment) if alignment.words else named
+
+
+def _mean(values: Iterable[float], otherwise: str) -> float | str:
+    listed = list(values)
+    return float(np.mean(listed)) if listed else otherwise
+
+
+def _typical_s(phones: Iterable[str]) -> float:
+    return STEP_S * sum(map(acoustic_model().typical_frames, phones))
+
+
+def _precision(alignment: Alignment) -> Named:
+    """A word that was not found counts as unclear, or the worst speech would be left unscored."""
+    said = {word.number for word in alignment.words}
+    fits = [(phone.label, phone.fit) for phone in alignment.phones]
+    for number, ways in enumerate(alignment.prompt.sounds):
+        fits += [(label, UNSAID_FIT) for label in ways[0] if number not in said]
+    vowels = [fit for label, fit in fits if label in VOWELS]
+    consonants = [fit for label, fit in fits if label not in VOWELS]
+    return {
+        "articulatory_precision": float(np.mean(vowels + consonants)),
+        "vowel_precision": _mean(vowels, "the prompt has no vowels"),
+        "consonant_precision": _mean(consonants, "the prompt has no consonants"),
+    }
+
+
+def _timing_alignment_pct(alignment: Alignment) -> float:
+    """The time that this reading and a typical one share, word by word and pause by pause, as a
+    share of the longer of the two."""
+    prompt, words = alignment.prompt, alignment.words
+    if not words:
+        return 0
+    typical = [_typical_s(ways[0]) for ways in prompt.sounds]
+    lengths = {word.number: word.end_s - word.start_s for word in words}
+    shared = sum(min(length, typical[number]) for number, length in lengths.items())
+    shared += sum(min(gap, TYPICAL_PAUSE_S) for gap in _gaps(alignment)[1])
+    typical_s = sum(typical) + TYPICAL_PAUSE_S * sum(prompt.ends_phrase[:-1])
+    return min(100 * shared / max(typical_s, words[-1].end_s - words[0].start_s), 100)
+
+
+def _lengths(alignment: Alignment) -> Named:
+    phones = alignment.phones
+    vowels = [phone.end_s - phone.start_s for phone in phones if phone.label in VOWELS]
+    consonants = [phone.end_s - phone.start_s for phone in phones if phone.label not in VOWELS]
+    total_s = sum(vowels + consonants)
+    contrasts = (200 * abs(one - other) / (one + other) for one, other in pairwise(vowels))
+    return {
+        "duration_ratio": total_s / _typical_s(phone.label for phone in phones),
+        "vowel_mean_s": _mean(vowels, "no vowels"),
+        "consonant_mean_s": _mean(consonants, "no consonants"),
+        "vowel_time_pct": 100 * sum(vowels) / total_s,
+        "vowel_npvi": _mean(contrasts, "fewer than two vowels"),
+    }
+
+
+def _gaps(alignment: Alignment) -> tuple[list[float], list[float]]:
+    """The times between words inside the prompt's phrases, and between its phrases."""
+    within: list[float] = []
+    between: list[float] = []
+    for word, following in pairwise(alignment.words):
+        ends_phrase = any(alignment.prompt.ends_phrase[word.number : following.number])
+        (between if ends_phrase else within).append(following.start_s - word.end_s)
+    return within, between
+
+
+def _pauses(alignment: Alignment) -> Named:
+    within, between = _gaps(alignment)
+    pauses = [gap for gap in within if gap >= PAUSE_S]
+    reading_s = alignment.words[-1].end_s - alignment.words[0].start_s
+    return {
+        "within_phrase_pause_count": len(pauses),
+        "within_phrase_pause_pct": 100 * sum(pauses) / reading_s,
+        "between_phrase_pause_mean_s": _mean(between, "only one phrase"),
+    }

@@ -1,0 +1,134 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import soundfile
+
+from read_speech import CAPE_V, RATE, aligned, cut, emur, overlap, pvqd, quiet, read
+from speechmart.features.aligned.cepstra import Spectra
+from speechmart.features.extract import extract_recording
+from speechmart.features.spans.finding import Target, find_tasks
+from speechmart.features.spans.trimming import trim
+from speechmart.features.words import align_recording
+from speechmart.inventory.scan import take_inventory
+from speechmart.pipelines.run import run_study
+from speechmart.settings.load import load_study
+from studies import query
+
+ITEMS = ", ".join(f'{name} = "{text}"' for name, text in CAPE_V.items())
+TASKS = f"""
+[tasks]
+a = {{ kind = "phonation", vowel = "a" }}
+i = {{ kind = "phonation", vowel = "i" }}
+capev = {{ kind = "sentence", items = {{ {ITEMS} }} }}
+"""
+
+
+def sentence(shared, person, item):
+    samples, spans = pvqd(shared, person)
+    return cut(samples, *spans[item])
+
+
+def test_other_speech_is_cut_off_and_a_clean_reading_is_not(shared):
+    own, examiner = sentence(shared, "BL04", "blue"), emur(shared, "010")[0]
+    assert trim(aligned(own, CAPE_V["blue"])) is None
+    start_s, end_s = examiner.size / RATE, (examiner.size + own.size) / RATE
+    span = trim(aligned(np.r_[examiner, own, examiner], CAPE_V["blue"]))
+    assert span == pytest.approx((start_s, end_s), abs=0.25)
+
+
+def test_a_sentence_that_the_examiner_reads_first_is_the_second_reading(shared):
+    model, own = sentence(shared, "LA9026", "peter"), sentence(shared, "BL05", "peter")
+    start_s, end_s = trim(aligned(np.r_[model, quiet(0.5), own], CAPE_V["peter"]))
+    assert start_s == pytest.approx(model.size / RATE + 0.5, abs=0.25)
+    assert end_s - start_s >= own.size / RATE - 0.1
+
+
+def test_a_misread_last_word_stays_in(shared):
+    own = sentence(shared, "LA9018", "lemon")  # ends in "jam"
+    alignment = aligned(own, CAPE_V["lemon"])
+    assert trim(alignment) is None and len(alignment.syllables_s) in (7, 8)
+
+
+def test_vowels_syllables_and_a_sentence_are_found_in_any_order(shared):
+    samples, text, _ = emur(shared, "003")
+    minsk = shared / "data/minsk-als/ALS"
+    parts = {
+        Target("phonation", vowel="i"): cut(read(minsk / "020_i.wav"), 0, 3),
+        None: emur(shared, "010")[0],
+        Target("ddk"): cut(read(shared / "data/voiceome/pa.wav"), 0.3, 4),
+        Target(text=text): samples,
+        Target("phonation", vowel="a"): cut(read(minsk / "020_a.wav"), 0, 3),
+    }
+    levelled = [np.r_[2000 / part.std() * part, quiet(1)] for part in parts.values()]
+    starts = np.cumsum([0, *map(len, levelled)]) / RATE
+    truth = {target: (starts[n], starts[n + 1] - 1) for n, target in enumerate(parts) if target}
+    spectra = Spectra.measure(np.concatenate(levelled).astype(np.int16), RATE)
+    *found, absent = find_tasks(spectra, [*truth, Target(text=CAPE_V["lemon"])])
+    assert absent == []
+    for spans, true in zip(found, truth.values(), strict=True):
+        assert overlap(spans[0], true) > 0.8
+
+
+def test_every_set_measures_the_trimmed_span_unless_a_person_gives_one(shared, tmp_path):
+    own, examiner = sentence(shared, "BL04", "blue"), emur(shared, "010")[0]
+    for name, samples in {"clean": own, "mixed": np.r_[examiner, own]}.items():
+        soundfile.write(tmp_path / f"{name}.wav", samples, RATE)
+    settings = 'recordings = [{ path = "{participant}.wav", task = "capev", item = "blue" }]'
+    (tmp_path / "study.toml").write_text(settings + TASKS)
+    study = load_study(tmp_path)
+    clean, mixed = take_inventory(study).recordings
+
+    def pitch(recording):
+        catalog, found = extract_recording(study, recording, ["praat"])["praat"]
+        return found.values, found.values[[f.name for f in catalog].index("pitch_mean_hz")]
+
+    np.testing.assert_array_equal(pitch(clean)[0], pitch(replace(clean, text=None))[0])
+    assert pitch(mixed)[1] == pytest.approx(pitch(clean)[1], rel=0.01)
+    assert pitch(replace(mixed, span=(0, 5.7)))[1] < 0.9 * pitch(clean)[1]
+    ends = [align_recording(study, r)["aligned_words"]["end_s"].to_numpy() for r in (clean, mixed)]
+    assert ends[1] - ends[0] == pytest.approx(examiner.size / RATE, abs=0.04)
+    german = extract_recording(study, replace(mixed, language="de"), ["aligned"])["aligned"][1]
+    assert set(german.reasons.values()) == {"English only; the language is de"}
+    assert np.isnan(german.values).all() and german.problems == []
+
+
+def test_a_run_finds_the_tasks_of_a_visit_and_lists_what_to_listen_to(shared, tmp_path):
+    samples, spans = pvqd(shared, "NYU1024")  # who has no /i/
+    soundfile.write(tmp_path / "p.flac", samples, RATE)
+    (tmp_path / "p").mkdir()
+    other, text, _ = emur(shared, "010")
+    own = sentence(shared, "NYU1024", "blue")
+    files = {
+        "away": sentence(shared, "NYU1024", "egg"),
+        "blue": np.r_[cut(own, 0, 0.9), other, cut(own, 0.9)],
+        "hard": np.r_[other, sentence(shared, "NYU1024", "hard")],
+        "emur": other,
+    }
+    for item, content in files.items():
+        soundfile.write(tmp_path / f"p/{item}.wav", content, RATE)
+    settings = """
+features = { sets = ["aligned"] }
+recordings = [
+    { path = "{participant}.flac", session = "1", contains = ["a", "i", "capev"] },
+    { path = "{participant}/{item}.wav", session = "2", task = "capev" },
+]"""
+    (tmp_path / "study.toml").write_text(
+        f"{settings}{TASKS.rstrip()}".replace('sentence",', f'sentence", text = "{text}",')
+    )
+    run_study(tmp_path)
+
+    found = "select if(task = 'capev', item, task), start_s, end_s from recordings"
+    found = query(tmp_path, f"{found} where session_id = '1' and status = 'ok'")
+    assert {name: overlap(span, spans[name]) > 0.75 for name, *span in found} == dict.fromkeys(
+        spans, True
+    )
+    listed = "select code, path from problems where code similar to '.*_(text|voice|speech|found)'"
+    assert set(query(tmp_path, listed)) == {
+        ("task_not_found", "p.flac"),
+        ("wrong_text", "p/away.wav"),
+        ("second_voice", "p/blue.wav"),
+        ("other_speech", "p/hard.wav"),
+        ("unlike_voice", "p/emur.wav"),
+    }
+    assert query(tmp_path, "select task from recordings where status <> 'ok'") == [("i",)]
