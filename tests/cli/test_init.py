@@ -273,6 +273,13 @@ def test_a_sheet_with_a_row_for_each_file_does_not_make_each_a_person(tmp_path, 
     assert "Not used, as no column has these participants: ratings.csv" in capsys.readouterr().out
 
 
+def test_columns_of_people_and_visits_are_known_by_their_cells(tmp_path):
+    write_files(tmp_path, [f"K{p}_V{v}.wav" for p in (11, 12, 13) for v in (1, 2)])
+    lines = "".join(f"K{p},V{v},{p + v}\n" for p in (11, 12, 13) for v in (1, 2))
+    write_files(tmp_path, {"a.csv": f"Proband,Besuch,UPDRS\n{lines}"})
+    assert scores_of(proposed(tmp_path)[1])["K12", "V2", "updrs"] == 14
+
+
 def test_a_sheet_of_bare_file_names_says_whose_each_is(tmp_path):
     write_files(tmp_path, [f"card/ZOOM{n:04}.WAV" for n in range(8)])
     log = "".join(f"ZOOM{n:04},{'AB'[n % 2]},{n // 4 + 1},{'ai'[n // 2 % 2]}\n" for n in range(8))

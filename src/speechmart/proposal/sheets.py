@@ -18,6 +18,8 @@ from speechmart.proposal.numbers import MANY_FEATURES, Numbers, identifier
 from speechmart.proposal.tables import Table
 from speechmart.settings.sources import STANDARD, WHEN
 
+_TRAITS = ("cohort", "arm", "site", *STANDARD)
+
 
 class Block(NamedTuple):
     section: str
@@ -40,6 +42,10 @@ class SheetReader:
         self.columns["participant"] = person
         self.columns.pop("cohort", None)
         self.columns |= self._groups()
+        for name in table.cells:  # A column of the sessions' labels may have any header.
+            levels = set(map(canonical_id, table.values(name)))
+            if len(levels) > 1 and levels <= self.labels and not any(map(str.isdigit, levels)):
+                self.columns.setdefault("session", name)
         if "day" in self.columns and not table.sheet.numeric([self.columns["day"]], [])[0]:
             del self.columns["day"]
         self.numbers = Numbers(table, self.columns, has_files=bool(recorded))
@@ -50,9 +56,8 @@ class SheetReader:
         return {canonical_id(person) for person, cohort in rows if cohort}
 
     def feature_table(self) -> Block:
-        keys = {"name": identifier(self.table.title, ascii_only=True) or "table"} | self._source(
-            *KEYS, *STANDARD
-        )
+        name = identifier(self.table.title, ascii_only=True) or "table"
+        keys = {"name": name} | self._source(*KEYS, *STANDARD)
         scores = {"assessments": self.numbers.named_scores} if self.numbers.named_scores else {}
         return Block("feature_tables", keys | scores, not self.recorded)
 
@@ -76,12 +81,8 @@ class SheetReader:
         when = self._when()
         scores = list(self._assessments(when))
         is_list = not (scores or self._has(*WHEN)) and len(table.sheet.columns) < MANY_FEATURES
-        if self._has("cohort", "arm", "site", *STANDARD) or (
-            is_list and table.has_one_row_each(self.person)
-        ):
-            yield Block(
-                "participants", self._source("participant", "cohort", "arm", "site", *STANDARD)
-            )
+        if self._has(*_TRAITS) or (is_list and table.has_one_row_each(self.person)):
+            yield Block("participants", self._source("participant", *_TRAITS))
         dating = [key for key in when if key != "session"]
         if (
             dating

@@ -165,6 +165,17 @@ def test_elan_finds_the_participants_tier_of_words():
     assert refusal("a.eaf", tiers.replace("Interviewer", "Bo")) == "ambiguous_speaker"
 
 
+def test_elan_annotations_that_refer_to_others_take_their_times_but_may_not_circle():
+    child = (
+        '<TIER LINGUISTIC_TYPE_REF="lt" TIER_ID="tx@A" PARENT_REF="ref@A"><ANNOTATION>'
+        '<REF_ANNOTATION ANNOTATION_ID="r1" ANNOTATION_REF="a01"><ANNOTATION_VALUE>The boy falls.'
+        "</ANNOTATION_VALUE></REF_ANNOTATION></ANNOTATION></TIER></ANNOTATION_DOCUMENT>"
+    )
+    text = elan(('TIER_ID="ref@A"', ["s1", "s2"])).replace("</ANNOTATION_DOCUMENT>", child)
+    assert read("a.eaf", text, (1, 2)).utterances == SAID[:1]
+    assert refusal("a.eaf", text.replace('REF="a01"', 'REF="r1"')) == "bad_elan"
+
+
 def test_a_tables_tiers_and_mistyped_speakers():
     rows = dialogue("{who}\t{a}.0\t{b}.0\t{text}\n", "INV", "PAR").replace("PAR", "Par.", 1)
     assert read("a.tsv", rows).utterances == SAID

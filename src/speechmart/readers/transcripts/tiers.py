@@ -24,6 +24,7 @@ _NOT_WORDS = re.compile(
     r"\b(?:phon\w*|segments?|syll\w*|silences?|pauses?|notes?|comments?|ipa|kan|mau|vowels?"
     r"|translations?|gloss\w*|gestures?|gaze|ref|morph\w*)\b"
 )
+_DEEPEST_TIER = 20
 _ADVICE = "set `tier` under [[transcripts]] to the name or number of the tier of words"
 
 
@@ -52,7 +53,7 @@ def read_elan(text: str, options: Options) -> Document:
     from rustling.elan import ELAN
 
     damaged = InputError("not an ELAN file, or cut short; save it again in ELAN", "bad_elan")
-    if not text.rstrip().endswith("</ANNOTATION_DOCUMENT>"):
+    if not text.rstrip().endswith("</ANNOTATION_DOCUMENT>") or _has_endless_references(text):
         raise damaged
     try:
         [found] = ELAN.from_strs([text], parallel=False).tiers()
@@ -71,6 +72,18 @@ def read_elan(text: str, options: Options) -> Document:
             passages.sort(key=lambda passage: passage.span or ())
         tiers.append(Tier(tier.id, passages, tier.participant, tier.parent_id))
     return participants_tier(tiers, options)
+
+
+def _has_endless_references(text: str) -> bool:
+    """Whether annotations refer to each other in a circle, which rustling would follow for ever."""
+    links = [
+        dict(re.findall(r"""\bANNOTATION_(ID|REF)\s*+=\s*+["']([^"']*+)""", tag))
+        for tag in re.findall(r"<REF_ANNOTATION\b[^<]*+", text)
+    ]
+    for _ in range(_DEEPEST_TIER):
+        referring = {link.get("ID") for link in links}
+        links = [link for link in links if link.get("REF") in referring]
+    return bool(links)
 
 
 def participants_tier(tiers: Sequence[Tier], options: Options) -> Document:
