@@ -22,7 +22,7 @@ def test_the_demo_says_that_it_is_synthetic_and_has_every_modality(demo):
     assert query(demo, "from check_results where failure is not null") == []
     estimated = "select distinct feature_set from repeatability where icc is not null"
     assert {name for (name,) in query(demo, estimated)} == {
-        *("egemaps", "emo_large", "praat", "compare", "clinical"),
+        *("egemaps", "emo_large", "praat", "compare", "clinical", "aligned"),
         *("articulatory", "kinematics", "language"),
     }
     assert query(demo, "select status, beats_baselines from models") == [("trained", True)]

@@ -14,6 +14,7 @@ from speechmart.features.dispatch import extract_on_workers
 from speechmart.features.plan import Job, Plan, unfinished
 from speechmart.features.registry import feature_set
 from speechmart.features.results import Result
+from speechmart.readers.base import Options
 from speechmart.settings.study import ExtractionSettings
 from speechmart.warehouse.batches import BATCH_RECORDINGS, BatchStore
 
@@ -27,8 +28,10 @@ class _Pending:
     def __init__(self, store: BatchStore) -> None:
         self.store = store
         self.saved_at = time.monotonic()
+        # By set and list of features, so that recordings with prompts of their own share a batch.
         self.results: dict[tuple[str, str], dict[str, Result]] = defaultdict(dict)
         self.features: dict[tuple[str, str], list[str]] = {}
+        self.groups: dict[str, tuple[str, str]] = {}
 
     def add(self, jobs: Sequence[Job], results: Mapping[str, Result]) -> None:
         for job in jobs:
@@ -37,13 +40,17 @@ class _Pending:
                     self.results[modality, ""][key] = results[key]
             for name, (key, options, _) in job.sets.items():
                 if key in results:
-                    group = name, digest(options)
-                    if group not in self.features:
-                        self.features[group] = [f.name for f in feature_set(name).catalog(options)]
-                    self.results[group][key] = results[key]
+                    self.results[self._group(name, options)][key] = results[key]
         is_full = any(len(waiting) >= BATCH_RECORDINGS for waiting in self.results.values())
         if is_full or time.monotonic() - self.saved_at > SAVE_EVERY_S:
             self.save()
+
+    def _group(self, name: str, options: Options) -> tuple[str, str]:
+        if (key := digest(name, options)) not in self.groups:
+            features = [feature.name for feature in feature_set(name).catalog(options)]
+            self.groups[key] = name, digest(features)
+            self.features[self.groups[key]] = features
+        return self.groups[key]
 
     def save(self) -> None:
         while self.results:
