@@ -26,6 +26,7 @@ order by task, cohort
 """
 
 # The large sets would otherwise crowd out the features that a clinician can interpret.
+# Estimates from day to day come first, since the others can flatter a feature.
 BEST = f"""{NUMBERED},
 leading_ranks as (
     select cohort, task, min(evidence_rank) as evidence_rank
@@ -39,7 +40,7 @@ from repeatability
 inner join leading_ranks using (cohort, task, evidence_rank)
 inner join strata using (cohort, task)
 inner join feature_catalog using (feature_set, feature)
-order by {BY_EVIDENCE}
+order by retest_kind <> 'between_days', {BY_EVIDENCE}
 """
 
 EXTREMES = f"""{NUMBERED}
