@@ -1,6 +1,7 @@
 """The inventory's recordings as rows of `listed_recordings` and `listed_files`, and back."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import fields
@@ -41,7 +42,7 @@ def read_listed(connection: Connection) -> list[ListedRecording]:
     return [
         ListedRecording(
             files=files[name],
-            span=None if start is None else (start, end),
+            span=None if start is None else (start, math.inf if end is None else end),
             **dict(zip(PLAIN, plain, strict=True)),
         )
         for name, start, end, *plain in connection.execute(listed).fetchall()

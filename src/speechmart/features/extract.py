@@ -24,6 +24,7 @@ from speechmart.settings.study import Study
 BASE_LIMIT_S, LIMIT_PER_AUDIO_S = 300.0, 10.0
 REFUSALS = ("PraatError", "MemoryError")  # of one signal; named, so that Praat need not be loaded
 Decoded = dict[Modality, tuple[object, Any]]  # the last file of each kind, which phrases share
+Extracted = dict[str, tuple[Sequence[Feature], Values]]  # by feature set
 READERS_ROWS = {"audio": "audio_landmarks", "movement": "movement_samples"}
 
 
@@ -102,10 +103,15 @@ def _run_job(
     job: Job,
     parcel: Parcel,
     decoded: Decoded,
-    allow: Callable[[float], None] = lambda audio_s: None,
+    allow: Callable[[float], None],
 ) -> dict[str, Result]:
     allow(0)
-    sample, results = _read_files(job, parcel, decoded, allow)
+    sample, readings = _read_files(job, parcel, decoded, allow)
+    return readings | _extract_sets(job, parcel, sample)
+
+
+def _extract_sets(job: Job, parcel: Parcel, sample: Sample) -> dict[str, Result]:
+    results = {}
     for name, wanted in job.sets.items():
         chosen = feature_set(name)
         if chosen.needs not in sample.signals:
@@ -172,14 +178,23 @@ def crashed(job: Job) -> dict[str, Result]:
 
 def extract_recording(
     study: Study, recording: ListedRecording, set_names: Sequence[str]
-) -> dict[str, tuple[Sequence[Feature], Values]]:
+) -> Extracted:
     """One recording in this process, as a run would extract it. Raises if a file is unusable."""
+    return measure_recording(study, recording, set_names)[1]
+
+
+def measure_recording(
+    study: Study, recording: ListedRecording, set_names: Sequence[str]
+) -> tuple[Sample, Extracted]:
+    """As `extract_recording`, with the sample that was measured."""
     paths = {file.path for file in recording.files.values()}
     files = {path: (study.folder / path).read_bytes() for path in paths}
     hashes = {path: hash_bytes(data) for path, data in files.items()}
     plan = make_plan(study, [recording], hashes, set_names)
     (job,) = plan.jobs
-    results = _run_job(job, Parcel(plan.jobs, files, plan.attachments), {})
+    parcel = Parcel(plan.jobs, files, plan.attachments)
+    sample, results = _read_files(job, parcel, {}, lambda audio_s: None)
+    results |= _extract_sets(job, parcel, sample)
     extracted = {}
     for name, wanted in job.sets.items():
         chosen = feature_set(name)
@@ -195,4 +210,4 @@ def extract_recording(
         problems = [Problem(*problem, path) for problem in noted]
         found = Values(values, result.reasons, problems, result.note.get("facts", {}), rows)
         extracted[name] = chosen.catalog(wanted.options), found
-    return extracted
+    return sample, extracted

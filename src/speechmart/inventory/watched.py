@@ -21,7 +21,7 @@ def watched_paths(study: Study, forgotten: Callable[[str], bool] = lambda _: Fal
             roots.append(Pattern(source.path).root)
         elif source.path:
             paths += [source.path, *sas_catalogs(source.path)]
-    paths.append(study.language.norms)
+    paths += [study.language.norms, "review.csv"]
     for export in study.redcap:
         paths += [export.data, export.dictionary, export.arms_path]
     for source in study.file_sources:

@@ -9,7 +9,6 @@ from speechmart.features.aligned.cepstra import Spectra
 from speechmart.features.extract import extract_recording
 from speechmart.features.spans.finding import Target, find_tasks
 from speechmart.features.spans.trimming import trim
-from speechmart.features.words import align_recording
 from speechmart.inventory.scan import take_inventory
 from speechmart.pipelines.run import run_study
 from speechmart.settings.load import load_study
@@ -86,7 +85,8 @@ def test_every_set_measures_the_trimmed_span_unless_a_person_gives_one(shared, t
     np.testing.assert_array_equal(pitch(clean)[0], pitch(replace(clean, text=None))[0])
     assert pitch(mixed)[1] == pytest.approx(pitch(clean)[1], rel=0.01)
     assert pitch(replace(mixed, span=(0, 5.7)))[1] < 0.9 * pitch(clean)[1]
-    ends = [align_recording(study, r)["aligned_words"]["end_s"].to_numpy() for r in (clean, mixed)]
+    rows = [extract_recording(study, r, ["aligned"])["aligned"][1].rows for r in (clean, mixed)]
+    ends = [each["aligned_words"]["end_s"].to_numpy() for each in rows]
     assert ends[1] - ends[0] == pytest.approx(examiner.size / RATE, abs=0.04)
     german = extract_recording(study, replace(mixed, language="de"), ["aligned"])["aligned"][1]
     assert set(german.reasons.values()) == {"English only; the language is de"}

@@ -1,5 +1,6 @@
 """A small set of interpretable measures, chosen by the kind of task."""
 
+import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -86,8 +87,17 @@ def analyse(sample: Sample, options: Options) -> Analysis:
     return speech.measure(sound, contours, words, syllables_s)
 
 
+def analysis_of(sample: Sample, options: Options) -> Analysis:
+    """`analyse`, made once for a sample, so that the review app draws what was measured."""
+    return sample.once(_analyse_json, json.dumps(options))
+
+
+def _analyse_json(sample: Sample, options: str) -> Analysis:
+    return analyse(sample, json.loads(options))
+
+
 def _extract(sample: Sample, options: Options) -> Values:
-    found, features = analyse(sample, options), _catalog(options)
+    found, features = analysis_of(sample, options), _catalog(options)
     values = Values.from_named(
         features, {each.name: found.reason for each in features} | found.measures
     )

@@ -107,6 +107,7 @@ def _check_voice(samples: NDArray[np.float32], track: Track) -> list[Problem]:
 def _cut(track: Track, span: Span) -> NDArray[np.float32]:
     start_s, end_s = span
     length_s = len(track.samples) / track.rate
+    end_s = length_s if end_s == np.inf else end_s  # a review may give only the start
     if not 0 <= start_s < end_s <= length_s + MAX_MISSING_S:
         raise InputError(
             f"The phrase from {start_s:g} to {end_s:g} s is not within the audio, "

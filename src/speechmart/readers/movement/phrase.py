@@ -62,7 +62,7 @@ def _bounds(whole: CleanFile, span: Span | None) -> Span:
     if span is None:
         return first, last
     start, end = max(span[0], first), min(span[1], last)
-    if start >= end or span[0] < first - OVERHANG_S or span[1] > last + OVERHANG_S:
+    if start >= end or span[0] < first - OVERHANG_S or last + OVERHANG_S < span[1] < np.inf:
         raise InputError(
             f"The phrase from {span[0]:g} to {span[1]:g} s lies outside the movement, "
             f"which runs from {first:.2f} to {last:.2f} s.",
