@@ -30,7 +30,7 @@ TABLES = [
     "new_predictions",
     "model_problems",
 ]
-ROWS_FROM = ("assessments", "participants", "recordings", "retest_sessions")
+ROWS_FROM = ("assessments", "participants", "recordings", "retest_sessions", "same_takes")
 RECORDINGS = """
 select recording_id, participant_id, session_id, task, item, retest_occasion
 from recordings
@@ -42,10 +42,10 @@ where status = 'ok' and recording_id in (select recording_id from recording_feat
 """
 # Pairs of participants who may be one person, and so must share a fold.
 LINKS = """
-select distinct min(participant_id) over (partition by sha256, start_s), participant_id
-from recordings
-inner join (select recording_id, sha256 from recording_features) using (recording_id)
-where sha256 is not null
+select recordings.participant_id, others.participant_id as other_participant_id
+from same_takes
+inner join recordings using (recording_id)
+inner join recordings as others on other_recording_id = others.recording_id
 union
 select min(participant_id) over (partition by shared_code), participant_id
 from participants where shared_code is not null

@@ -21,6 +21,7 @@ from speechmart.expectations import checks
 from speechmart.inventory.recording import ListedRecording
 from speechmart.modeling import new_files, store
 from speechmart.modeling.columns import row_numbers
+from speechmart.modeling.folds import speaker_ids
 from speechmart.pipelines.run import run_study
 from studies import query, record, write_study
 
@@ -119,15 +120,7 @@ def test_settings_that_changed_since_the_run(study, tmp_path):
     assert predict(copy, file).exception.code == "stale_model"
 
 
-def test_a_deleted_model_is_trained_again(study, tmp_path):
-    copy = shutil.copytree(study, tmp_path / "copy", symlinks=True)
-    run_study(copy)
-    shutil.rmtree(copy / "warehouse/models")
-    assert run_study(copy) == 0
-    assert len(rows(predict(copy, copy / "audio/PA/1/vowel.wav"))) == 1
-
-
-def test_an_unscored_recording_retrains_nothing(study, tmp_path):
+def test_a_model_is_trained_again_once_deleted_and_not_for_an_unscored_recording(study, tmp_path):
     copy = shutil.copytree(study, tmp_path / "copy", symlinks=True)
     (stored,) = (copy / "warehouse/models").iterdir()
     written = stored.stat().st_mtime_ns
@@ -135,6 +128,9 @@ def test_an_unscored_recording_retrains_nothing(study, tmp_path):
     run_study(copy)
     assert [path.stat().st_mtime_ns for path in stored.parent.iterdir()] == [written]
     assert query(copy, "select count(predicted) from new_predictions") == [(3,)]
+    shutil.rmtree(copy / "warehouse/models")
+    assert run_study(copy) == 0
+    assert len(rows(predict(copy, copy / "audio/PA/1/vowel.wav"))) == 1
 
 
 def test_only_files_that_neither_release_nor_build_names_are_deleted(study, tmp_path):
@@ -155,6 +151,26 @@ def test_the_check_finds_a_participant_on_both_sides_of_a_fold(study):
         assert scratch.execute(path.read_text()).fetchall() == []
         scratch.register("training_rows", folds.assign(fold=folds.fold + (folds.index == 0)))
         assert scratch.execute(path.read_text()).fetchall() == [("rate", "PA")]
+
+
+def test_shared_codes_and_copied_takes_link_people_and_the_check_holds_them_together():
+    path = next(Path(checks.__file__).parent.rglob("training_rows.linked_speakers_on_one_side.sql"))
+    people = pd.DataFrame(
+        {"participant_id": [*"ABCDE"], "shared_code": ["7", "7", None, None, "8"]}
+    )
+    recordings = people.assign(recording_id=[*"abcde"])
+    with duckdb.connect() as scratch:
+        scratch.register("participants", people)
+        scratch.register("recordings", recordings)
+        scratch.register(
+            "same_takes", pd.DataFrame({"recording_id": ["c"], "other_recording_id": "d"})
+        )
+        speakers = speaker_ids(people.participant_id, scratch.sql(models.LINKS).df())
+        assert speakers.tolist() == [*"AACCE"]
+        for folds, failing in ((speakers, []), (people.participant_id, [("m", "A"), ("m", "C")])):
+            rows = recordings.assign(model="m", protocol="speaker", fold=folds)
+            scratch.register("training_rows", rows)
+            assert sorted(scratch.execute(path.read_text()).fetchall()) == failing
 
 
 def test_no_learner_is_imported_until_a_model_is_trained():
