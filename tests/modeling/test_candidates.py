@@ -77,7 +77,7 @@ def test_scaling_gives_finite_values_in_the_same_order(values):
         assert (np.diff(found[known][np.argsort(given_values[known])]) >= 0).all()
 
 
-@given(st.lists(st.integers(0, 30), min_size=1), st.integers(2, 6), st.integers(0, 99))
+@given(st.lists(st.integers(0, 30), min_size=1), st.integers(2, 5), st.integers(0, 99))
 def test_folds_keep_units_whole_and_spread_each_class(units, count, seed):
     units = np.array(units)
     folds = assign_folds(units, units % 2.0, True, count, seed)
@@ -86,6 +86,11 @@ def test_folds_keep_units_whole_and_spread_each_class(units, count, seed):
     for odd in (0, 1):
         mine = [fold for unit, fold in fold_of.items() if unit % 2 == odd]
         assert np.ptp(np.bincount(np.array(mine, int), minlength=count)) <= 1
+
+
+def test_there_are_no_more_folds_than_speakers_in_the_smaller_class():
+    folds = assign_folds(np.arange(20), (np.arange(20) < 6).astype(float), True, 10, 0)
+    assert sorted(folds[:6]) == sorted(set(folds)) == [*range(6)]
 
 
 def test_thinning_spares_speakers_with_few_rows():

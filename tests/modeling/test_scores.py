@@ -39,9 +39,15 @@ def test_r2_of_a_constant_is_undefined():
 
 
 def test_a_perfect_auc_of_few_speakers_is_not_certain():
-    assert 0.5 < plausible_aucs(1, 5, 5)[0] < 0.6 < 0.9 < plausible_aucs(1, 50, 50)[0]
-    # Chance is ruled out where the Mann-Whitney test says so, given 1.3 times its spread.
-    border = 0.5 + 1.96 * 1.3 * np.sqrt((12 + 18 + 1) / (12 * 12 * 18))
+    assert (
+        plausible_aucs(1, 5, 5)[0]
+        < 0.5
+        < plausible_aucs(1, 6, 6)[0]
+        < 0.9
+        < plausible_aucs(1, 50, 50)[0]
+    )
+    # Chance is ruled out where the Mann-Whitney test says so, given twice its variance.
+    border = 0.5 + 1.96 * np.sqrt(2 * (12 + 18 + 1) / (12 * 12 * 18))
     assert plausible_aucs(border - 0.01, 12, 18)[0] < 0.5 < plausible_aucs(border + 0.01, 12, 18)[0]
 
 

@@ -6,6 +6,8 @@ from scipy import sparse
 
 from speechmart.modeling.columns import Floats, Indices
 
+MIN_CLASS_FOLDS = 5  # a rare class must not leave too little to train on
+
 
 def speaker_ids(participants: "pd.Series[str]", links: pd.DataFrame) -> "pd.Series[str]":
     """One ID for all the participants who may be one person: the first of theirs.
@@ -24,6 +26,10 @@ def assign_folds(units: Indices, target: Floats, is_class: bool, count: int, see
     """Each row's fold, from 0. Units stay whole, and each fold gets a like spread of targets."""
     _, unit = np.unique(units, return_inverse=True)
     means = np.bincount(unit, target) / np.bincount(unit)
+    if is_class:
+        # A fold that lacks a class tilts the others' class shares, which gives its own class away.
+        smallest = min(len(np.unique(unit[target == label])) for label in np.unique(target))
+        count = min(count, max(smallest, MIN_CLASS_FOLDS))
     chance = np.random.default_rng(seed).random((2, len(means)))
     strata = means if is_class else np.lexsort((chance[0], means)).argsort() // count
     folds: Indices = np.lexsort((chance[1], strata)).argsort() % count

@@ -12,7 +12,9 @@ from speechmart.session_means import SessionMeans
 RESAMPLES = 1000
 LEVELS = {"recording": ["recording_id"], "session": SESSION, "participant": ["participant_id"]}
 MAX_WEIGHTS = 2_000_000  # resamples × units at a time
-NOISE_SPREAD = 1.3  # how much more a cross-validated AUC of noise varies than a fixed score's
+# Each speaker helps to fit the others' predictions. Where a classifier has no skill, that can
+# double the variance of its score.
+NOISE_SPREAD = np.sqrt(2)
 RANGES = {
     "r2": (-np.inf, 1),
     "rmse": (0, np.inf),
@@ -107,12 +109,11 @@ def _widening(metric: str, speakers: int) -> float:
     """How much wider than the resamples' own spread an interval must be.
 
     Resamples of few speakers spread too little, as Student's t allows for. They also take the
-    predictions as fixed, though each speaker helped to fit the others'. Where a classifier has no
-    skill, that doubles the variance of its score.
+    predictions as fixed, which flatters a classifier. A fit to noise only loses R².
     """
     count = max(speakers, 2)
     small_sample = stdtrit(count - 1, 0.975) / ndtri(0.975) * np.sqrt(count / (count - 1))
-    return float(small_sample * (np.sqrt(2) if metric in ("auc", "balanced_accuracy") else 1))
+    return float(small_sample * (NOISE_SPREAD if metric in ("auc", "balanced_accuracy") else 1))
 
 
 def plausible_aucs(auc: float, members: int, others: int) -> tuple[float, float]:
