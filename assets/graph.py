@@ -20,6 +20,7 @@ from speechmart.sql.registry import load_tables
 from speechmart.warehouse.build import Built, Warehouse
 from speechmart.warehouse.inputs import scan_setup
 from speechmart.warehouse.layout import Layout
+from speechmart.warehouse.study_files import read_study_files
 
 _as_json = TypeAdapter[Any](Any).dump_python
 
@@ -33,6 +34,7 @@ def _declared_steps() -> list[Step]:
 class Graph:
     def __init__(self, layout: Layout, prefix: str | None = None) -> None:
         self.setup = scan_setup(layout)  # before reading, so that a later edit shows
+        self.texts = read_study_files(layout)
         self.study, self.prefix = load_study(layout.study), prefix
         self.registry = set_tables(self.study) | load_tables(layout.study, row_tables())
         self.checks = load_checks(self.registry, layout.study)

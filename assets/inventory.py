@@ -1,12 +1,14 @@
 """The first step: what the study's folders and sheets hold."""
 
 import hashlib
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import dagster as dg
 import duckdb
 import pandas as pd
+from pydantic import Field
 
 from speechmart.assets.extraction import set_table_name
 from speechmart.assets.step import Parents, Tables, table_asset
@@ -23,10 +25,15 @@ from speechmart.warehouse.build import Warehouse
 from speechmart.warehouse.forget import forgotten_ids
 from speechmart.warehouse.inputs import record_read, signature
 from speechmart.warehouse.listed import listed_tables
+from speechmart.warehouse.removal import refuse_mass_removal
 
 CHANGES_TAG = "speechmart/changes"  # what started a run
 LISTED = "participants sessions tasks listed_recordings listed_files listed_scores"
 OF_OTHER_STEPS = {"repeatability", "models", "features", "extraction", "schedule"}
+
+
+class InventoryConfig(dg.Config):
+    allow_removal: bool = Field(False, description="Publish although many source files have gone.")
 
 
 def inventory_tables(study: Study) -> Parents:
@@ -36,7 +43,7 @@ def inventory_tables(study: Study) -> Parents:
         "inventory_problems",
         *(set_table_name(table.name) for table in study.feature_tables),
     ]
-    return dict.fromkeys(tables, ()) | {"files": ["listed_files"]}
+    return dict.fromkeys(tables, ()) | {"files": ["listed_files"], "source_files": ["files"]}
 
 
 @table_asset(
@@ -44,7 +51,12 @@ def inventory_tables(study: Study) -> Parents:
     settings=lambda study: study.only(*Study.model_fields.keys() - OF_OTHER_STEPS),
     always_run=True,
 )
-def inventory(context: dg.AssetExecutionContext, warehouse: Warehouse, settings: Study) -> Tables:
+def inventory(
+    context: dg.AssetExecutionContext,
+    config: InventoryConfig,
+    warehouse: Warehouse,
+    settings: Study,
+) -> Tables:
     """Lists the study's people, sessions, recordings and scores, and hashes its files."""
     if changes := context.run.tags.get(CHANGES_TAG):
         context.log.info(f"Since the last release: {changes}")
@@ -57,11 +69,19 @@ def inventory(context: dg.AssetExecutionContext, warehouse: Warehouse, settings:
         f.path: reader(modality).max_bytes for r in included for modality, f in r.files.items()
     }
     files, unreadable = _hash_files(warehouse, limits)
+    if not config.allow_removal:
+        refuse_mass_removal(warehouse.layout, dict(zip(files.path, files.sha256, strict=True)))
+    sheets, _ = _hash_files(
+        warehouse, {p: sys.maxsize for p in found.sheet_paths if p not in limits}
+    )
     context.log.info(
         f"Listed {len(included):,} recordings of {len(found.participants):,} participants."
     )
     return {
         "files": files,
+        "source_files": pd.concat(
+            [files.assign(is_recording=True), sheets.assign(is_recording=False)]
+        ),
         "participants": found.participants,
         "sessions": found.sessions,
         "tasks": found.tasks,

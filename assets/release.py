@@ -1,5 +1,7 @@
 """The last two assets: the release, and the report drawn from it."""
 
+import platform
+import re
 from datetime import UTC, datetime
 from functools import partial
 from importlib import metadata
@@ -10,12 +12,14 @@ import pandas as pd
 from speechmart.assets.graph import Graph
 from speechmart.assets.tables import resource_key
 from speechmart.problems import WORST_FIRST, InputError, first_few
-from speechmart.recipe import Recipe
+from speechmart.recipe import Recipe, library_versions, source_version
 from speechmart.warehouse.build import Warehouse
+from speechmart.warehouse.forget import forgotten_ids
 from speechmart.warehouse.inputs import record_published
 from speechmart.warehouse.layout import FORMAT_VERSION, write_text
 from speechmart.warehouse.publish import publish
 from speechmart.warehouse.release import open_release
+from speechmart.warehouse.study_files import without_people
 
 LOGGED_CASES = 10
 # These can end with no change to any file, so the next run must not be skipped.
@@ -41,7 +45,20 @@ def _about_the_release(graph: Graph, warehouse: Warehouse) -> dict[str, pd.DataF
         for name in graph.order
         for check in graph.checks[name]
     ]
-    return {"release": pd.DataFrame([about]), "check_results": pd.DataFrame(checks)}
+    forgotten = forgotten_ids(warehouse.layout)
+    kept = [(path, without_people(path, text, forgotten)) for path, text in graph.texts.items()]
+    return {
+        "release": pd.DataFrame([about]),
+        "check_results": pd.DataFrame(checks),
+        "study_files": pd.DataFrame(kept, columns=["path", "content"]),
+        "software": pd.DataFrame(_software().items(), columns=["name", "version"]),
+    }
+
+
+def _software() -> dict[str, str | None]:
+    needed = [line for line in metadata.requires("speechmart") or () if "extra ==" not in line]
+    libraries = library_versions(tuple(re.split(r"[^\w.-]", line)[0] for line in needed))
+    return {"python": platform.python_version(), "speechmart source": source_version(), **libraries}
 
 
 def _log_problems(context: dg.AssetExecutionContext, warehouse: Warehouse) -> None:

@@ -26,9 +26,10 @@ def from_the_ui(folder):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command, quiet = [SPEECHMART, "ui", folder, "--port", str(port)], subprocess.DEVNULL
-    with subprocess.Popen(command, stdout=quiet, stderr=quiet) as ui:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=quiet, text=True) as ui:
         try:
-            client, run_id = DagsterGraphQLClient("127.0.0.1", port), None
+            key = {"Authorization": f"Bearer {ui.stdout.readline().partition('token=')[2].strip()}"}
+            client, run_id = DagsterGraphQLClient("127.0.0.1", port, headers=key), None
             while not run_id and ui.poll() is None:
                 time.sleep(20)  # until it has started, and fallen idle
                 start = time.perf_counter()

@@ -14,6 +14,7 @@ from speechmart.expectations import validator
 from speechmart.pipelines.instance import prune_history, quick_event_log
 from speechmart.pipelines.triggers import cron_schedules, new_files_sensor
 from speechmart.warehouse.build import Warehouse
+from speechmart.warehouse.forget import finish_erasure
 from speechmart.warehouse.layout import Layout
 
 JOB = "refresh"
@@ -26,6 +27,7 @@ class WarehouseResource(dg.ConfigurableResource[Warehouse]):
 
     def create_resource(self, context: dg.InitResourceContext) -> Iterator[Warehouse]:  # type: ignore[override]
         layout = Layout(Path(self.study_folder))
+        finish_erasure(layout, wait=True)
         validator.start()
         with layout.lock(wait=True), quick_event_log(layout):
             if context.instance:

@@ -2,7 +2,7 @@
 
 import errno
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -22,6 +22,7 @@ def run_study(
     afresh_feature_sets: Sequence[str] = (),
     retry: bool = False,
     scheduler: str | None = None,
+    allow_removal: bool = False,
 ) -> int | None:
     """Bring a study's warehouse up to date and publish it, as `speechmart run` does.
 
@@ -35,6 +36,8 @@ def run_study(
         Try again the recordings that crashed a worker or that a library refused.
     scheduler
         The address of a Dask scheduler to extract on.
+    allow_removal
+        Publish although over a fifth of the source files have gone.
 
     Returns
     -------
@@ -46,6 +49,10 @@ def run_study(
     True
     """
     layout = Layout(Path(folder))
+    if layout.erasing.exists():
+        from speechmart.warehouse.forget import finish_erasure
+
+        finish_erasure(layout)
     changes = changes_since_release(layout)
     if not (afresh_participants or afresh_feature_sets or retry or changes):
         return None
@@ -55,12 +62,16 @@ def run_study(
         "retry": retry,
         "scheduler": scheduler or "",
     }
+    ops = {"extraction": config, "inventory": {"allow_removal": allow_removal}}
     with layout.lock(wait=False):
         validator.start()
+        from speechmart.warehouse.forget import erase_newly_listed
+
+        erase_newly_listed(layout)
         before = _release_time(layout)
         try:
             with _plain_errors(layout):
-                return _execute(layout, config, "; ".join(changes.in_words(20)))
+                return _execute(layout, ops, "; ".join(changes.in_words(20)))
         except Exception as error:
             if _release_time(layout) == before:
                 raise
@@ -85,6 +96,11 @@ def _plain_errors(layout: Layout) -> Iterator[None]:
 
     cannot_write = (sqlite3.OperationalError, sqlalchemy.exc.OperationalError)
     cannot_commit = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
+    interruptions = (
+        KeyboardInterrupt,
+        dg.DagsterExecutionInterruptedError,
+        duckdb.InterruptException,
+    )
     try:
         yield
     except BaseException as error:
@@ -93,7 +109,7 @@ def _plain_errors(layout: Layout) -> Iterator[None]:
         seen = []  # its chains can be circles
         while cause and cause not in seen and not isinstance(error, InputError):
             seen.append(cause)
-            if isinstance(cause, dg.DagsterExecutionInterruptedError):
+            if isinstance(cause, interruptions) or str(cause) == "Query interrupted":
                 raise KeyboardInterrupt from None
             is_full = isinstance(cause, OSError) and cause.errno in STORAGE_ERRORS
             if is_full or isinstance(cause, cannot_write + cannot_commit):
@@ -104,7 +120,7 @@ def _plain_errors(layout: Layout) -> Iterator[None]:
         raise
 
 
-def _execute(layout: Layout, config: dict[str, object], changes: str) -> int:
+def _execute(layout: Layout, ops: Mapping[str, object], changes: str) -> int:
     import dagster as dg
 
     from speechmart.assets.graph import Graph
@@ -128,7 +144,7 @@ def _execute(layout: Layout, config: dict[str, object], changes: str) -> int:
             instance.report_run_failed(killed, "The process was killed.")
         result = job.execute_in_process(
             {
-                "ops": {"extraction": {"config": config}},
+                "ops": {name: {"config": config} for name, config in ops.items()},
                 "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
             },
             instance,

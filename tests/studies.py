@@ -46,8 +46,9 @@ def query(folder, sql, *parameters):
 
 
 def all_tables(folder):
-    """Every published row, apart from those that say when and where it was stored."""
+    """Every published row, apart from those that say when, where and from what it was stored."""
     storage = {"release", "parquet_files", "feature_values", "movement_samples"}
+    storage |= {"study_files", "source_files", "software"}
     with open_study(folder) as study:
         names = {n for n in study.sql("show tables").name if not n.startswith("stored_")} - storage
         return {name: study.sql(f'from "{name}" order by all') for name in names}

@@ -15,7 +15,17 @@ ROOT = Path(__file__).parents[1]
 FOLDERS = ("assets", "expectations", "pipelines", "sql", "warehouse")
 # A part may import only those before it. Dagster is one of them, so the science cannot use it.
 LAYERS = [
-    *("clutter", "digest", "keys", "problems", "recipe", "text", "session_means", "settings"),
+    *(
+        "clutter",
+        "digest",
+        "gate",
+        "keys",
+        "problems",
+        "recipe",
+        "text",
+        "session_means",
+        "settings",
+    ),
     *("readers", "inventory", "features", "repeatability", "endpoints", "modeling", "proposal"),
     *("demo", "report", "sql", "warehouse", "expectations", "dagster", "assets", "pipelines"),
     *("api", "__init__", "open_study", "review", "cli"),

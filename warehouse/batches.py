@@ -8,7 +8,7 @@ import json
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +28,7 @@ VALUES = "feature_values"
 BATCH_RECORDINGS = 250
 NARROW_FEATURES, NARROW_RECORDINGS = 400, 4000  # or narrow sets would be half of a query's files
 SMALL_BATCHES_TO_MERGE = 4
+KEEP_UNUSED_S = 30 * 24 * 3600  # so that a recording that comes back is not extracted again
 KEEP_RETIRED_S = 7 * 24 * 3600  # for readers that still hold an old release open
 
 
@@ -51,6 +52,7 @@ class BatchStore:
         self._manifest = folder / "live.json"
         state = json.loads(self._manifest.read_text()) if self._manifest.exists() else {}
         self._retired: dict[str, float] = state.get("retired", {})
+        self._unused: dict[str, float] = state.get("unused", {})  # since when, by batch
         self._names: dict[str | None, list[str]] = {}
         self.batches: list[Batch] = []
         self.notes: dict[str, Note] = {}
@@ -80,7 +82,9 @@ class BatchStore:
 
     def _save(self) -> None:
         live = [batch.name for batch in self.batches]
-        write_text(self._manifest, json.dumps({"live": live, "retired": self._retired}))
+        unused = {name: self._unused[name] for name in live if name in self._unused}
+        state = {"live": live, "retired": self._retired, "unused": unused}
+        write_text(self._manifest, json.dumps(state))
 
     def add(self, kind: str, features: Sequence[str] | None, results: Mapping[str, Result]) -> None:
         """Stores a feature set's values or, with no `features`, a modality's readings."""
@@ -169,41 +173,48 @@ class BatchStore:
             in_order[position].reasons[feature] = reason
         return results
 
-    def _rewrite(self, batches: list[Batch], keep: Collection[str]) -> None:
-        """Replaces batches of one layout by new ones that hold only the keys in `keep`."""
+    def _rewrite(self, batches: list[Batch], *parts: Collection[str]) -> None:
+        """Replaces batches of one layout by new ones for each part of their keys that is kept."""
+        kind, written = batches[0].kind, []
         features = None if batches[0].layout is None else self.features(batches[0])
-        kept = [
-            item
-            for batch in batches
-            if any(key in keep for key in batch.notes)
-            for item in self._results(batch).items()
-            if item[0] in keep
-        ]
-        self._adopt(self._write_all(batches[0].kind, features, kept), batches)
+        held = [item for b in batches if any(parts) for item in self._results(b).items()]
+        for keys in parts:
+            written += self._write_all(kind, features, [item for item in held if item[0] in keys])
+        if since := self._unused.get(batches[0].name):
+            self._unused |= {batch.name: since for batch in written}
+        self._adopt(written, batches)
         self._save()
 
     def drop(self, keys: Collection[str]) -> None:
         for batch in self.holding(keys):
             self._rewrite([batch], batch.notes.keys() - set(keys))
 
-    def compact(self, wanted: Collection[str], kinds: Collection[str]) -> None:
-        """Merges small batches, and sheds results that are no longer wanted once they dominate."""
-        alike = defaultdict(list)
+    def compact(self, wanted: Set[str]) -> None:
+        """Sets aside the results that are not wanted, and merges small batches of the rest.
+
+        A batch then holds only wanted results, or none. Views list the first kind, so the others
+        show nowhere. They are dropped after KEEP_UNUSED_S.
+        """
+        for batch in list(self.batches):
+            used = {key for key in batch.notes if key in wanted}
+            if 0 < len(used) < len(batch.notes):
+                self._rewrite([batch], used, batch.notes.keys() - used)
+        now, before, alike = time.time(), self._unused, defaultdict(list)
+        self._unused = {}
         for batch in self.batches:
-            if batch.kind in kinds:
+            if next(iter(batch.notes)) not in wanted:
+                self._unused[batch.name] = before.get(batch.name, now)
+            else:
                 alike[batch.kind, batch.layout].append(batch)
+        if self._unused or before:
+            old = [b for b in self.batches if now - self._unused.get(b.name, now) > KEEP_UNUSED_S]
+            self._adopt([], old)
+            self._save()
         for (_, layout), batches in alike.items():
-            small: list[Batch] = []
             capacity = _capacity(self.features(batches[0]) if layout else None)
-            for batch in batches:
-                used = sum(key in wanted for key in batch.notes)
-                if used * 2 < len(batch.notes):
-                    self._rewrite([batch], wanted)
-                elif used * 2 < capacity:
-                    small.append(batch)
-                if len(small) == SMALL_BATCHES_TO_MERGE:
-                    self._rewrite(small, wanted)
-                    small = []
+            small = [batch for batch in batches if len(batch.notes) * 2 < capacity]
+            for end in range(SMALL_BATCHES_TO_MERGE, len(small) + 1, SMALL_BATCHES_TO_MERGE):
+                self._rewrite(small[end - SMALL_BATCHES_TO_MERGE : end], wanted)
 
     def delete_retired(self, after_s: float = KEEP_RETIRED_S) -> None:
         """Call it after a release: the delay counts from when no release needs a file."""

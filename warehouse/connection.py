@@ -24,6 +24,11 @@ def literal(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
+def table_names(connection: Connection) -> set[str]:
+    """Views too."""
+    return {name for (name,) in connection.execute("show tables").fetchall()}
+
+
 def column_types(connection: Connection, table: str) -> dict[str, str]:
     described = connection.execute(f"describe {identifier(table)}").fetchall()
     return {name: kind for name, kind, *_ in described}
@@ -48,10 +53,18 @@ def create_parquet_view(
     connection.execute(f"create or replace view {identifier(name)} as {select}")
 
 
+def parquet_views(connection: Connection) -> dict[str, list[str]]:
+    """Each view's files. A release lists those of internal views too, which it does not have."""
+    listed = """
+        select view_name, list(file order by file) from parquet_files
+        semi join duckdb_views() using (view_name) group by all
+    """
+    return dict(connection.execute(listed).fetchall())
+
+
 def point_parquet_views(connection: Connection, folder: Path) -> None:
     """Points every view listed in `parquet_files` at `folder`, as after a move."""
-    listed = "select view_name, list(file order by file) from parquet_files group by all"
-    for name, files in connection.execute(listed).fetchall():
+    for name, files in parquet_views(connection).items():
         about, columns = comments_of(connection, name)
         types = dict.fromkeys(columns, "")  # the files give them
         create_parquet_view(connection, name, types, folder, files)
@@ -61,11 +74,12 @@ def point_parquet_views(connection: Connection, folder: Path) -> None:
 def comments_of(connection: Connection, view: str) -> tuple[str, dict[str, str]]:
     """Read from the catalogue alone, so it works while the view's files are missing."""
     about = "select comment from duckdb_views() where view_name = ?"
+    return connection.execute(about, [view]).fetchall()[0][0], column_comments(connection, view)
+
+
+def column_comments(connection: Connection, table: str) -> dict[str, str]:
     columns = "select column_name, comment from duckdb_columns() where table_name = ?"
-    return (
-        connection.execute(about, [view]).fetchall()[0][0],
-        dict(connection.execute(f"{columns} order by column_index", [view]).fetchall()),
-    )
+    return dict(connection.execute(f"{columns} order by column_index", [table]).fetchall())
 
 
 def comment(

@@ -1,6 +1,5 @@
-"""A release in shapes that travel: wide, or with no Parquet beside it."""
+"""A release in shapes that travel: wide, with a data dictionary, or long."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -9,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from speechmart.problems import InputError
-from speechmart.warehouse.connection import Connection, comment, comments_of, connect, literal
+from speechmart.warehouse.connection import Connection, column_comments, literal
 
 Level = Literal["recording", "session"]
+DICTIONARY = ["column", "description", "unit", "feature_set", "category", "reference"]
 _SESSION = ["participant_id", "session_id", "cohort", "task"]
 _TAKE = [*_SESSION, "item", "take"]
 _LONG = {"recording": "features", "session": "session_features"}
@@ -23,6 +23,12 @@ def _chosen(release: Connection, feature_sets: Sequence[str] | None) -> list[str
     if unknown := set(feature_sets or ()) - set(known):
         raise InputError(f"The study has no feature set `{min(unknown)}`, only {', '.join(known)}.")
     return [name for name in known if not feature_sets or name in feature_sets]
+
+
+def tables_needed(level: Level) -> list[str]:
+    """What the functions here read, if they take their values from the long table of this level."""
+    about = ["participants", "sessions", "recordings", "assessments"]
+    return [*about, "feature_catalog", "recording_features", _LONG[level]]
 
 
 def long_parquet(
@@ -39,8 +45,10 @@ def wide(release: Connection, level: Level, feature_sets: Sequence[str] | None) 
     """A row for each recording, or session and task, with columns named `set.feature`."""
     sets = _chosen(release, feature_sets)
     recordings = release.execute(
-        f"select distinct recording_id, {', '.join(_TAKE)} from stg_identities where recording_id "
-        "in (select recording_id from recording_features where feature_set in ?) order by all",
+        f"select recording_id, {', '.join(_TAKE)} from recordings "
+        "join (select participant_id, cohort from participants) using (participant_id) "
+        "where recording_id in (select recording_id from recording_features where feature_set in ?)"
+        " order by all",
         [sets],
     ).df()
     parts = (_of_set(release, name, recordings) for name in sets)
@@ -71,16 +79,43 @@ def _of_set(release: Connection, name: str, recordings: pd.DataFrame) -> pd.Data
     return pd.DataFrame(values, columns=f"{name}." + catalog.feature.to_numpy(), copy=False)
 
 
-def self_contained(release_file: Path, path: Path) -> None:
-    """A copy of the release with the Parquet's rows inside it."""
-    shutil.copyfile(release_file, path)
-    in_use = "(from recording_features union all by name from recording_readings)"
-    with connect(path) as copy:
-        for (view,) in copy.execute("select distinct view_name from parquet_files").fetchall():
-            about, columns = comments_of(copy, view)
-            copy.execute(
-                f"create table _rows as from {view} semi join {in_use} using (content_key);"
-                f"drop view {view}; alter table _rows rename to {view}"
-            )
-            comment(copy, view, False, about, columns)
-        copy.execute("drop table parquet_files; update release set root = null")
+def with_context(
+    release: Connection, values: pd.DataFrame, participants: bool, scores: bool
+) -> pd.DataFrame:
+    """A wide table with its sessions' times and its participants' columns or scores."""
+    if not (participants or scores):
+        return values
+    keys, session = values[[c for c in values if c in ("recording_id", *_TAKE)]], _SESSION[:2]
+    added = keys.merge(release.execute("from sessions").df(), "left", session)
+    if participants:
+        people = release.execute("select * exclude (cohort) from participants").df()
+        added = added.merge(people, "left", "participant_id", suffixes=("", "_of_participant"))
+    for measure, rows in (
+        release.execute("from assessments").df().groupby("measure") if scores else ()
+    ):
+        cells = rows["value"]
+        if "label" in rows and rows["value"].isna().any() and rows["label"].notna().any():
+            cells = rows["label"].fillna(cells.map("{:g}".format, na_action="ignore")).astype("str")
+        added = added.merge(
+            rows[session].assign(**{f"assessments.{measure}": cells}), "left", session
+        )
+    return pd.concat([added, values.drop(columns=keys.columns)], axis=1)
+
+
+def dictionary(release: Connection, columns: Sequence[str]) -> pd.DataFrame:
+    """What each column of a wide table means."""
+    catalog = release.execute(f"""
+        select feature_set || '.' || feature as "column", {", ".join(DICTIONARY[1:])}
+        from feature_catalog
+    """).df()
+    known: dict[str, str] = {}
+    for table in ("participants", "sessions", "recordings"):
+        known = column_comments(release, table) | known
+    found = pd.DataFrame({"column": columns}).merge(catalog, "left", "column")
+    others = [
+        f"The session's score `{name.partition('.')[2]}`, as the study's sheets give it."
+        if name.startswith("assessments.")
+        else known.get(name.removesuffix("_of_participant"))
+        for name in columns
+    ]
+    return found.assign(description=found["description"].fillna(pd.Series(others)))

@@ -1,13 +1,18 @@
-"""Erasing a participant."""
+"""Erasing a participant, in steps that the next command finishes if they are cut short."""
 
 import json
 import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
 
 from speechmart.keys import canonical_id
 from speechmart.text import decode_text
 from speechmart.warehouse.batches import BatchStore
+from speechmart.warehouse.connection import connect
 from speechmart.warehouse.layout import Layout, write_text
-from speechmart.warehouse.release import open_release
+from speechmart.warehouse.redaction import erase_from_frozen, frozen_holding
+from speechmart.warehouse.sharing_key import drop_from_key
 
 
 def _listed(layout: Layout) -> list[str]:
@@ -23,7 +28,7 @@ def _owners(layout: Layout) -> list[tuple[str, str]]:
     """Each content key's participant: by the release, or as the last erasure left them."""
     if not layout.published.exists():
         return json.loads(layout.owners.read_text()) if layout.owners.exists() else []
-    with open_release(layout) as release:
+    with connect(layout.published.resolve(), read_only=True) as release:
         return release.execute("""
             select participant_id, content_key from recordings
             join (
@@ -33,22 +38,76 @@ def _owners(layout: Layout) -> list[tuple[str, str]]:
         """).fetchall()
 
 
-def erase(layout: Layout, participant: str) -> None:
+def erase(layout: Layout, names: Sequence[str], from_frozen: bool = False) -> None:
     """Leaves nothing but the other participants' current batches; a run rebuilds the rest.
 
-    If it is interrupted, it can be repeated.
+    `names` are all the IDs of one person. The caller holds the lock.
     """
-    if canonical_id(participant) not in forgotten_ids(layout):
-        write_text(layout.forgotten, "".join(f"{n}\n" for n in [*_listed(layout), participant]))
+    write_text(layout.erasing, json.dumps({"names": names, "from_frozen": from_frozen}))
+    _carry_out(layout)
+
+
+def finish_erasure(layout: Layout, wait: bool = False) -> None:
+    """Every command calls this first, in case a `forget` was killed."""
+    if not layout.erasing.exists():
+        return
+    with layout.lock(wait):
+        if not layout.erasing.exists():
+            return
+        _carry_out(layout)
+    print(
+        "A `speechmart forget` was interrupted, and has now been carried out. Repeat it to see "
+        "which source files and frozen releases still hold the person.",
+        file=sys.stderr,
+    )
+
+
+def erase_newly_listed(layout: Layout) -> None:
+    """Erases the people whom somebody has typed into forgotten.txt."""
     forgotten = forgotten_ids(layout)
+    if forgotten and layout.published.exists():
+        with connect(layout.published.resolve(), read_only=True) as release:
+            people = release.execute("select participant_id from participants").fetchall()
+        if any(canonical_id(name) in forgotten for (name,) in people):
+            with layout.ui_lock():
+                erase(layout, [])
+
+
+def _carry_out(layout: Layout) -> None:
+    """Each step can be repeated, and the note of what to do goes last."""
+    asked = json.loads(layout.erasing.read_text())
+    forgotten = forgotten_ids(layout)
+    if new := {canonical_id(n): n for n in asked["names"] if canonical_id(n) not in forgotten}:
+        write_text(layout.forgotten, "".join(f"{n}\n" for n in [*_listed(layout), *new.values()]))
+        forgotten |= new.keys()
     kept = [pair for pair in _owners(layout) if canonical_id(pair[0]) not in forgotten]
     write_text(layout.owners, json.dumps(kept))
-    for folder in (layout.build, layout.dagster, layout.models):
-        if folder.exists():
-            shutil.rmtree(folder)
+    for path in [*layout.derived, *layout.root.glob(".*.partial"), *layout.frozen.glob(".*")]:
+        _remove(path)
     store = BatchStore(layout.batches)
     store.drop(store.notes.keys() - {key for _, key in kept})
     store.delete_retired(after_s=0)
-    for path in [layout.report, *layout.root.glob(".*.partial"), layout.published]:
+    drop_from_key(layout, forgotten)
+    if asked["from_frozen"]:
+        person = set(map(canonical_id, asked["names"]))
+        for name in frozen_holding(layout, person):
+            erase_from_frozen(layout.frozen / name, person)
+    layout.releases.mkdir(exist_ok=True)
+    layout.build.mkdir(exist_ok=True)
+    layout.erasing.unlink()
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and path.is_symlink():
+        for inside in path.iterdir():  # a folder that was put on another disk
+            _remove(inside)
+    elif path.is_dir():
+        shutil.rmtree(path)
+    else:
         path.unlink(missing_ok=True)
-    shutil.rmtree(layout.releases)
+
+
+def foreign_files(layout: Layout) -> list[Path]:
+    """What others have put in the warehouse's folder, such as an export. It is never deleted."""
+    ours = {*layout.derived, *layout.lasting}
+    return sorted(path for path in layout.root.iterdir() if path not in ours)

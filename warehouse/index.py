@@ -9,7 +9,7 @@ import pandas as pd
 
 from speechmart.features.base import Feature
 from speechmart.features.plan import Job
-from speechmart.features.registry import READERS, feature_set, set_names
+from speechmart.features.registry import feature_set, set_names
 from speechmart.sql.registry import load_tables
 from speechmart.warehouse.batches import BatchStore
 
@@ -86,7 +86,7 @@ def index_batches(
 ) -> dict[str, pd.DataFrame]:
     """Compacts the store, then lists what it holds for this study."""
     wanted = set(read.content_key).union(*(rows.content_key for rows in sets.values()))
-    store.compact(wanted, {*sets, *READERS})
+    store.compact(wanted)
     paths = dict(zip(zip(read.recording_id, read.modality, strict=True), read.path, strict=True))
     problems = [
         (path, "error", "changed_while_read", CHANGED) for path in read.path[~read.is_finished]

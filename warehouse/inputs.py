@@ -81,6 +81,7 @@ def record_read(layout: Layout, watched: Iterable[Path]) -> None:
 def record_published(layout: Layout, setup: Mapping[str, str], stored: Iterable[Path]) -> None:
     """`stored` are the batches and models that the release needs."""
     state = json.loads(layout.inputs_read.read_text()) | {"software": code_versions()}
+    state["place"] = _anonymous(str(layout.study))
     state["files"] |= {_anonymous(path): found for path, found in setup.items()}
     state["stored"] = [str(path.relative_to(layout.root)) for path in stored]
     write_text(layout.inputs_published, json.dumps(state))
@@ -94,14 +95,18 @@ def changes_since_release(layout: Layout) -> Changes:
     state = json.loads(layout.inputs_published.read_text())
     if state["software"] != code_versions():  # the rest of the record may differ in shape
         return Changes([], [], 0, ["speechmart or a library has changed"])
-    before, added, changed = state["files"], [], []
+    before, added, changed, copied = state["files"], [], [], 0
+    has_moved = state["place"] != _anonymous(str(layout.study))
     for path, found in sorted(scan(layout, [*SETUP, *state["watched"]]).items()):
         known = before.pop(_anonymous(path), None)
         if known is None:
             added.append(path)
+        elif has_moved and known != found and known.split()[:2] == found.split()[:2]:
+            copied += 1  # a copy has the same size and mtime, but its own ctime
         elif known != found:
             changed.append(path)
     other = {
+        "the study was moved or copied, and no run has checked its files since": copied > 0,
         "a stored batch or model is missing": not all(
             (layout.root / name).exists() for name in state["stored"]
         ),

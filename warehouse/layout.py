@@ -14,6 +14,7 @@ class Layout:
     def __init__(self, study_folder: Path) -> None:
         self.study = study_folder.resolve()
         self.forgotten = self.study / "forgotten.txt"
+        self.sharing_key = self.study / "deidentify-key.csv"
         self.root = self.study / "warehouse"
         self.published = self.root / "speechmart.duckdb"
         self.report = self.root / "report.html"
@@ -21,6 +22,8 @@ class Layout:
         self.batches = self.root / "batches"
         self.models = self.root / "models"
         self.owners = self.root / "owners.json"  # of the batches that `forget` kept
+        self.erasing = self.root / "erasing.json"  # what an unfinished `forget` has to do
+        self.frozen = self.root / "frozen"
         self.dagster = self.root / "dagster"
         self.build = self.root / "build"  # all of it can be rebuilt without extracting
         self.inputs_read = self.build / "inputs-read.json"
@@ -28,7 +31,13 @@ class Layout:
         self.unpublished = self.build / "unpublished"  # work is left; the text says whose
         self.report_due = self.build / "report-due"
         self._format = self.root / "format-version"
-        if not (self.study / "study.toml").is_file() and not self.published.exists():
+        # What `forget` deletes, in order, and what it keeps or rewrites.
+        self.derived = [self.published, self.releases, self.report, self.models, self.build]
+        self.derived += [self.dagster]
+        self.lasting = [self.batches, self.frozen, self.owners, self.erasing, self._format]
+        self.lasting += [self.root / f"{name}.lock" for name in ("run", "ui", "key")]
+        has_releases = self.published.exists() or self.frozen.exists()
+        if not (self.study / "study.toml").is_file() and not has_releases:
             raise InputError(f"{self.study} has no study.toml. `speechmart init DIR` writes one.")
         if self._format.exists() and int(self._format.read_text()) > FORMAT_VERSION:
             raise InputError(
@@ -68,6 +77,17 @@ class Layout:
         return self._holding(
             "ui.lock", False, "`speechmart ui` is open on this study. Stop it first."
         )
+
+    def key_lock(self) -> AbstractContextManager[None]:
+        return self._holding("key.lock", True, "")
+
+
+def make_read_only(path: Path, flush: bool = False) -> None:
+    """Takes away the right to write, and so leaves who may read it to the umask."""
+    if flush:
+        with path.open("rb") as written:
+            os.fsync(written.fileno())
+    path.chmod(path.stat().st_mode & 0o555)
 
 
 @contextmanager

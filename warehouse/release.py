@@ -10,8 +10,16 @@ from pathlib import Path
 import duckdb
 
 from speechmart.problems import InputError
-from speechmart.warehouse.connection import Connection, connect, literal, point_parquet_views
-from speechmart.warehouse.layout import Layout, replacing
+from speechmart.warehouse.connection import (
+    Connection,
+    comment,
+    comments_of,
+    connect,
+    literal,
+    parquet_views,
+    point_parquet_views,
+)
+from speechmart.warehouse.layout import Layout, make_read_only, replacing
 
 STORAGE_VERSION = "v1.4.0"  # DuckDB 2's own format does not open in 1.x clients
 RELEASES_KEPT = 2
@@ -31,7 +39,7 @@ def new_release(layout: Layout) -> Iterator[Path]:
     path = layout.releases / f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}.duckdb"
     with replacing(path) as partial:
         yield partial
-    path.chmod(0o444)
+    make_read_only(path)
     link = layout.releases / ".link"
     try:
         link.symlink_to(path.relative_to(layout.root))
@@ -47,6 +55,8 @@ def new_release(layout: Layout) -> Iterator[Path]:
 
 def open_release(layout: Layout) -> Connection:
     """The latest release, read-only. A moved or copied study is first pointed at its own data."""
+    if layout.erasing.exists():
+        raise InputError("A participant is being erased. Try again when that has finished.", "busy")
     if not layout.published.exists():
         raise InputError(f"Nothing is published in {layout.study} yet. Try `speechmart run`.")
     connection = connect(layout.published.resolve(), read_only=True)
@@ -68,3 +78,18 @@ def _copy_and_point(layout: Layout, path: Path) -> None:
     with connect(path) as copy:
         point_parquet_views(copy, layout.batches)
         copy.execute("update release set root = ?", [str(layout.root)])
+
+
+def self_contained(layout: Layout, path: Path) -> None:
+    """A copy of the release with the Parquet's rows inside it."""
+    _copy_and_point(layout, path)
+    in_use = "(from recording_features union all by name from recording_readings)"
+    with connect(path) as copy:
+        for view in parquet_views(copy):
+            about, columns = comments_of(copy, view)
+            copy.execute(
+                f"create table _rows as from {view} semi join {in_use} using (content_key);"
+                f"drop view {view}; alter table _rows rename to {view}"
+            )
+            comment(copy, view, False, about, columns)
+        copy.execute("drop table parquet_files; update release set root = null")

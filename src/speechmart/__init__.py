@@ -8,13 +8,15 @@ if TYPE_CHECKING:
     from speechmart.api import PublishedStudy
 
 
-def open_study(folder: "str | PathLike[str]" = ".") -> "PublishedStudy":
-    """Open a study's latest release, read-only.
+def open_study(folder: "str | PathLike[str]" = ".", release: str | None = None) -> "PublishedStudy":
+    """Open a study's latest release, or a frozen one, read-only.
 
     Parameters
     ----------
     folder
         The folder that holds study.toml.
+    release
+        The name that `speechmart freeze` was given.
 
     Examples
     --------
@@ -24,4 +26,4 @@ def open_study(folder: "str | PathLike[str]" = ".") -> "PublishedStudy":
     """
     from speechmart.api import PublishedStudy
 
-    return PublishedStudy(folder)
+    return PublishedStudy(folder, release)

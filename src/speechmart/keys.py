@@ -49,12 +49,22 @@ def spellings(texts: Iterable[str]) -> dict[str, str]:
     return {canonical_id(text): text for text in ordered}
 
 
+def is_distinctive(name: str) -> bool:
+    """Whether an ID in a text must mean that person. A number may be a take, and `a` a vowel."""
+    return len(name) > 2 and not name.isdigit()
+
+
 def id_in_path(path: str, is_wanted: Callable[[str], bool]) -> str | None:
-    """A wanted canonical ID among the words of a path that no pattern explains."""
+    """The first words of a path that no pattern explains which, made canonical, are a wanted ID."""
     for name in path.split("/"):
         parts = re.split(r"([-_. ]+)", name)
         for start in range(0, len(parts), 2):
             for end in range(start + 1, min(len(parts), start + 10) + 1, 2):
-                if (words := "".join(parts[start:end])) and is_wanted(canonical_id(words)):
-                    return words
+                words = "".join(parts[start:end])
+                # An ID may have an ending stuck to it, as in P017v2.
+                stem = re.fullmatch(r"(.{2,}\d)[^\W\d_]{1,12}\d{0,3}", words)
+                is_hash = re.fullmatch(r"[0-9a-f]{16,}", words)
+                for text in [words, stem[1]] if stem and not is_hash else [words]:
+                    if text and is_wanted(canonical_id(text)):
+                        return text
     return None

@@ -37,7 +37,9 @@ def test_a_dropped_in_recording_and_a_rerun_asset_get_published(study):
     def ask(graphql):
         with suppress(requests.ConnectionError):
             url = f"http://127.0.0.1:{port}/graphql"
-            return requests.post(url, json={"query": graphql}, timeout=120).json()["data"]
+            return requests.post(url, json={"query": graphql}, headers=key, timeout=120).json()[
+                "data"
+            ]
 
     def statuses():
         runs = ask("{ runsOrError { ... on Runs { results { status } } } }")
@@ -49,12 +51,17 @@ def test_a_dropped_in_recording_and_a_rerun_asset_get_published(study):
 
     ui = psutil.Popen(
         [SPEECHMART, "ui", study, "--port", str(port)],
-        stdout=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        text=True,
         env=os.environ | {"http_proxy": f"http://127.0.0.1:{free_port()}", "no_proxy": ""},
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),  # as `&` in a script
     )
     try:
+        link = ui.stdout.readline().split()[-1]
+        key = {"Authorization": f"Bearer {link.partition('token=')[2]}"}
         assert wait_for(statuses) == ["SUCCESS"] * 2  # those of the command line
+        assert requests.get(link, timeout=120).ok
+        assert requests.get(link.partition("?")[0], timeout=120).status_code == 403
         record(study, "PAT-ALPHA", 4)
         wait_for(lambda: statuses() == ["SUCCESS"] * 3, 300)
         assert query(study, "select count(distinct recording_id) from features") == [(13,)]
@@ -86,7 +93,8 @@ def test_a_dropped_in_recording_and_a_rerun_asset_get_published(study):
         assert "Stop it first" in command("forget", "PAT-ALPHA", "--study", study, "--yes").stderr
     finally:
         family = ui.children(recursive=True)
-        ui.terminate()
+        ui.kill()
+        ui.stdout.close()
         _, alive = psutil.wait_procs([ui, *family], timeout=90)
         alive = [process for process in alive if process.status() != psutil.STATUS_ZOMBIE]
         for process in alive:

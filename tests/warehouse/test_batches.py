@@ -1,4 +1,5 @@
 import tempfile
+import time
 from pathlib import Path
 
 import duckdb
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from speechmart.features.results import Result
-from speechmart.warehouse.batches import BatchStore
+from speechmart.warehouse.batches import KEEP_UNUSED_S, BatchStore
 
 FEATURES = ["zeta", "Alpha", "µ", "beta"]
 IN_ORDER = np.argsort(FEATURES)
@@ -31,7 +32,7 @@ def rows(store):
         max_size=10,
     )
 )
-def test_any_history_keeps_each_wanted_result_exactly_once(history):
+def test_any_history_keeps_each_result_exactly_once(history):
     with tempfile.TemporaryDirectory() as folder:
         held = set()
         for action, numbers in history:
@@ -44,8 +45,8 @@ def test_any_history_keeps_each_wanted_result_exactly_once(history):
                 held -= numbers
                 assert not keys & store.notes.keys()
             else:
-                store.compact(keys, {"set"})
-                held &= numbers
+                store.compact(keys)
+                assert all(keys >= set(b.notes) for b in store.holding(keys))
         store = BatchStore(Path(folder))
         stored = rows(store)
         assert len(stored) == len(set(stored)) == 4 * len(store.notes)
@@ -86,7 +87,7 @@ def test_a_narrow_set_is_merged_into_fewer_files(tmp_path):
     for start in range(0, 1000, 250):
         store.add("set", FEATURES, {f"k{n}": result(n) for n in range(start, start + 250)})
     before = set(rows(store))
-    store.compact(set(store.notes), {"set"})
+    store.compact(set(store.notes))
     assert [len(batch.notes) for batch in store.batches] == [1000]
     assert set(rows(store)) == before
 
@@ -99,7 +100,7 @@ def test_small_batches_merge_and_old_files_wait_for_their_readers(tmp_path):
             None,
             {f"k{n}": Result({}, rows={"moves": pa.table({"time_s": [n, n + 0.5]})})},
         )
-    store.compact(set(store.notes), {"movement"})
+    store.compact(set(store.notes))
     (merged,) = store.batches
     found = duckdb.connect().execute(
         "from read_parquet(?)", [str(tmp_path / merged.files["moves"])]
@@ -112,3 +113,17 @@ def test_small_batches_merge_and_old_files_wait_for_their_readers(tmp_path):
         merged.name,
         merged.files["moves"],
     }
+
+
+def test_unused_results_are_kept_for_30_days_from_when_they_were_last_used(tmp_path, monkeypatch):
+    start = time.time()
+
+    def kept_after(days, wanted):
+        monkeypatch.setattr(time, "time", lambda: start + days * KEEP_UNUSED_S / 30)
+        BatchStore(tmp_path).compact(set(wanted))
+        return "".join(sorted(BatchStore(tmp_path).notes))
+
+    BatchStore(tmp_path).add("set", FEATURES, {key: result(1) for key in "abc"})
+    assert kept_after(0, "a") == kept_after(20, "ab") == kept_after(29, "a") == "abc"
+    assert kept_after(31, "a") == "ab"
+    assert kept_after(60, "a") == "a"

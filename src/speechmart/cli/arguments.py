@@ -11,4 +11,7 @@ HERE = Path()
 _STUDY = "The folder with study.toml."
 StudyArgument = Annotated[Path, typer.Argument(help=_STUDY, metavar="[STUDY]")]
 StudyOption = Annotated[Path, typer.Option("--study", help=_STUDY)]
+ReleaseOption = Annotated[
+    str | None, typer.Option("--release", help="Read this frozen release, and not the latest.")
+]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]

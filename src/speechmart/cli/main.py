@@ -5,7 +5,20 @@ import sys
 
 import typer
 
-from speechmart.cli import demo, export, forget, init, predict, repeatability, run, sql, status, ui
+from speechmart.cli import (
+    demo,
+    diff,
+    export,
+    forget,
+    freeze,
+    init,
+    predict,
+    repeatability,
+    run,
+    sql,
+    status,
+    ui,
+)
 from speechmart.cli.output import printable
 from speechmart.problems import InputError
 
@@ -24,6 +37,8 @@ for command in (
     ui.ui,
     repeatability.repeatability,
     predict.predict,
+    freeze.freeze,
+    diff.diff,
     export.export,
     forget.forget,
 ):

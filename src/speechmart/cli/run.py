@@ -21,6 +21,9 @@ def run(
     scheduler: Annotated[
         str | None, typer.Option(help="Extract on the Dask cluster at this address.")
     ] = None,
+    allow_removal: Annotated[
+        bool, typer.Option("--allow-removal", help="Publish although many source files have gone.")
+    ] = False,
 ) -> None:
     """Bring the warehouse up to date."""
     from speechmart.api import PublishedStudy
@@ -33,6 +36,7 @@ def run(
             afresh_feature_sets=feature_set or (),
             retry=retry,
             scheduler=scheduler,
+            allow_removal=allow_removal,
         )
     except KeyboardInterrupt:
         say("Interrupted. What was extracted is kept for the next run.")

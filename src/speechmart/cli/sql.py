@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from speechmart.cli.arguments import HERE, FormatOption, StudyOption
+from speechmart.cli.arguments import HERE, FormatOption, ReleaseOption, StudyOption
 from speechmart.cli.output import Format, print_rows
 from speechmart.problems import InputError
 
@@ -12,8 +12,9 @@ def sql(
     query: Annotated[str, typer.Argument(help="A query in DuckDB's SQL.")],
     study: StudyOption = HERE,
     format: FormatOption = Format.table,
+    release: ReleaseOption = None,
 ) -> None:
-    """Run a read-only query on the latest release."""
+    """Run a read-only query on the latest release, or on a frozen one."""
     import duckdb
 
     from speechmart.api import PublishedStudy
@@ -22,7 +23,7 @@ def sql(
         while chunk := result.fetchmany(2048):
             yield from chunk
 
-    with PublishedStudy(study) as published:
+    with PublishedStudy(study, release) as published:
         try:
             if not published.connection.extract_statements(query):
                 raise InputError("The query is empty.")

@@ -6,6 +6,7 @@ from speechmart.problems import OTHER_ERRORS, WORST_FIRST
 
 if TYPE_CHECKING:
     from speechmart.api import PublishedStudy
+    from speechmart.warehouse.layout import Layout
 
 HAS_COMPLETENESS = "from duckdb_tables() where table_name = 'completeness'"
 RECEIVED = """
@@ -50,6 +51,22 @@ def summarise(published: "PublishedStudy", with_hint: bool = True) -> None:
         say(f"Warning: check {check} of {table}: {failure}")
 
 
+def _show_frozen(layout: "Layout") -> None:
+    from speechmart.warehouse.frozen import frozen_names
+
+    if names := frozen_names(layout):
+        say(f"Frozen releases: {', '.join(names)}.")
+    if names and layout.forgotten.exists():
+        from speechmart.warehouse.forget import forgotten_ids
+        from speechmart.warehouse.redaction import frozen_holding
+
+        if holding := frozen_holding(layout, forgotten_ids(layout)):
+            say(
+                f"An erasure is not finished: a forgotten participant is still in "
+                f"{', '.join(holding)}. `speechmart forget ID --frozen` erases them there."
+            )
+
+
 def status(study: StudyArgument = HERE) -> None:
     """Show what is in, what is stale, and what was left out and why."""
     from speechmart.api import PublishedStudy
@@ -74,6 +91,7 @@ def status(study: StudyArgument = HERE) -> None:
                 say(f"  {line}")
         else:
             say("Up to date.")
+        _show_frozen(published.layout)
         show(
             "Feature sets",
             "select feature_set, count(*) as recordings, max(n_features) as features "

@@ -1,14 +1,17 @@
 """Who is in the study: one ID for each person, however the files and sheets spell it."""
 
+import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import cache
+from typing import Literal
 
 from speechmart.inventory.listing import Entry, Listing
 from speechmart.inventory.shared_codes import SharedCodes
-from speechmart.keys import canonical_id, fold_case, spellings
+from speechmart.keys import canonical_id, fold_case, id_in_path, is_distinctive, spellings
 from speechmart.problems import Problem
 from speechmart.settings.participants import IdSettings
+from speechmart.settings.patterns import DATE_SHAPE
 
 
 class Roster:
@@ -18,12 +21,15 @@ class Roster:
         self.settings = settings
         self.forgotten = cache(forgotten)
         self.forgotten_paths: set[str] = set()
+        self.forgotten_names: set[str] = set()  # their codes, joined to their cohorts and sites
+        self._reissued: set[str] = set()  # forgotten codes that another group has given out anew
         self.shared_codes: dict[str, str] = {}  # by ID, for people who share a code with others
         self.unclear_codes: dict[str, list[str]] = {}  # whom a code alone could mean
         self._spelling: dict[Entry, str] = {}  # each entry's code, before any group is added to it
 
     def is_forgotten(self, participant: str) -> bool:
-        return self.forgotten(canonical_id(participant))
+        code = canonical_id(participant)
+        return self.forgotten(code) and code not in self._reissued
 
     def identify(
         self, recorded: Sequence[Listing], sheets: Sequence[Listing], rules: Sequence[Listing]
@@ -31,6 +37,7 @@ class Roster:
         """`rules` are exclusions and phrase times, whose entries need not name a participant."""
         problems: list[Problem] = []
         everything = [*recorded, *sheets, *rules]
+        problems += self._note_forgotten(recorded)
         self._apply_aliases(recorded, everything, problems)
         self._spelling = {
             entry: entry.keys.get("participant", "") for li in everything for entry in li.entries
@@ -50,6 +57,28 @@ class Roster:
         for person, code in sorted(self.shared_codes.items()):
             self.unclear_codes.setdefault(code, []).append(person)
         return problems
+
+    def _note_forgotten(self, recorded: Sequence[Listing]) -> list[Problem]:
+        """Notes the groups that the forgotten are in, and who else has one of their codes."""
+        entries = [entry for listing in recorded for entry in listing.entries]
+        entries = [e for e in entries if self.is_forgotten(e.keys.get("participant", ""))]
+        others: dict[str, list[str]] = {}
+        if entries and self.settings.reused_codes is not False:
+            for grouping in ("site", "cohort"):
+                others |= SharedCodes(grouping, recorded, True, self.is_forgotten).reissued
+        self._reissued = set(others)
+        self.forgotten_names = {
+            f"{group}-{entry.keys['participant']}"
+            for entry in entries
+            for group in (entry.site, entry.keys.get("cohort"))
+            if group and self.is_forgotten(entry.keys["participant"])
+        }
+        message = (
+            "{} has the code of a forgotten participant of another cohort or site, and is read as "
+            "another person. If it is the same one, forget this ID too"
+        )
+        names = sorted(name for found in others.values() for name in found)
+        return [Problem("warning", "reissued_code", message.format(name)) for name in names]
 
     def _apply_aliases(
         self, recorded: Sequence[Listing], everything: Sequence[Listing], problems: list[Problem]
@@ -125,6 +154,21 @@ class Roster:
             for entry in listing.entries:
                 if text := entry.keys.get("participant"):
                     entry.keys["participant"] = names.setdefault(canonical_id(text), text)
+
+
+def stray_owner(
+    path: str, forgotten: Callable[[str], bool], codes: Container[str]
+) -> Literal["sure", "maybe"] | None:
+    """Whether a file that no pattern explains is a forgotten person's. `codes` are everyone's."""
+    undated = re.sub(rf"(?<![^\W_])(?:{DATE_SHAPE})(?![^\W_])", "/", path, flags=re.IGNORECASE)
+    first = id_in_path(undated, lambda code: forgotten(code) or code in codes)
+    if first and forgotten(canonical_id(first)):
+        is_whole = re.search(rf"{re.escape(first)}(?![^\W_])", undated)
+        is_folder = first in undated.split("/")[:-1] and len(first) > 2
+        return "sure" if is_folder or (is_whole and is_distinctive(first)) else "maybe"
+    # Under somebody else's ID a number is a take or a session, but a longer code is still a name.
+    is_named = id_in_path(path, lambda code: is_distinctive(code) and forgotten(code))
+    return "maybe" if is_named else None
 
 
 def _sources(listings: Sequence[Listing]) -> list[list[Listing]]:

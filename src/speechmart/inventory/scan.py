@@ -24,12 +24,12 @@ from speechmart.inventory.phrases import TIMES, cut_phrases, is_one_table
 from speechmart.inventory.prompts import languages_of, unknown_items, with_prompt
 from speechmart.inventory.recording import ListedRecording
 from speechmart.inventory.redcap import list_redcap
-from speechmart.inventory.roster import Roster
+from speechmart.inventory.roster import Roster, stray_owner
 from speechmart.inventory.scores import list_scores
 from speechmart.inventory.sessions import Calendar
 from speechmart.inventory.sheets import list_manifest, list_sheet, list_sheets, use_session_labels
 from speechmart.inventory.values import check_ranges
-from speechmart.keys import canonical_id, id_in_path, natural_order
+from speechmart.keys import canonical_id, natural_order
 from speechmart.problems import InputError, Problem
 from speechmart.settings.patterns import is_pattern, tidy_path
 from speechmart.settings.sources import FileSource, PhrasesSource, SheetSource
@@ -47,6 +47,9 @@ class Inventory:
     feature_tables: list[FeatureTable]
     problems: list[Problem]
     forgotten_paths: list[str]  # the files of forgotten participants, and sheets that name them
+    doubtful_paths: list[str]  # unmatched files that have a forgotten ID, and may be anyone's
+    forgotten_names: list[str]  # their codes, joined to each cohort or site that they were in
+    sheet_paths: list[str]
     unclear_codes: dict[str, list[str]]  # the IDs or spellings of a code that may be two people
 
 
@@ -62,6 +65,7 @@ class StudySources:
         self.study = study
         self.problems: list[Problem] = []
         self._disk = Files(study.folder)
+        self._doubtful: list[str] = []
         self._refused: dict[str, Problem] = {}
         self.files = [self._list_files(source) for source in study.file_sources]
         self.tables = self._list_sheets(study.feature_tables)
@@ -138,6 +142,9 @@ class StudySources:
             feature_tables=[read_features(listing, pending, problems) for listing in self.tables],
             problems=list(dict.fromkeys(problems)),
             forgotten_paths=sorted(self.roster.forgotten_paths),
+            doubtful_paths=sorted(self._doubtful),
+            forgotten_names=sorted(self.roster.forgotten_names),
+            sheet_paths=self._sheet_paths(),
             unclear_codes=self.roster.unclear_codes,
         )
 
@@ -166,6 +173,16 @@ class StudySources:
         path = tidy_path(source.path)
         return Listing(source, path, [Entry(source.fixed, path, path)])
 
+    def _sheet_paths(self) -> list[str]:
+        """Every file of rows or times that was used. One with only forgotten people's was not."""
+        sheets = [*self.recorded, *self.people, *self.visits, *self.scores, *self.exclusions]
+        paths = {source.dictionary for source in self.study.redcap}
+        paths |= {entry.path for listing in self.phrases for entry in listing.entries}
+        for listing in sheets:
+            if listing.sheet is not None and listing.entries:
+                paths.update(listing.sheet.files or [listing.path])
+        return sorted(path for path in paths if path and exists(self.study, path))
+
     def _drop_missing(self, listing: Listing) -> None:
         if listing.sheet is None:
             return
@@ -181,13 +198,16 @@ class StudySources:
         """Audio that nothing matches, and names that a pattern could not read."""
         study = self.study
         known = {full_path(study, e.path) for listing in self.files for e in listing.entries}
+        entries = (entry for listing in self.recorded for entry in listing.entries)
+        codes = {canonical_id(entry.keys.get("participant", "")) for entry in entries}
         for path in self._disk.seen() if study.recordings else self._refused:
             if not (is_audio(path) or path in self._refused) or full_path(study, path) in known:
                 continue
             known.add(full_path(study, path))
-            if code := id_in_path(path, self.roster.forgotten):
-                if len(code) > 2:  # a shorter one may be anyone's take or session
-                    self.roster.forgotten_paths.add(path)
+            if owner := stray_owner(path, self.roster.forgotten, codes):
+                (self.roster.forgotten_paths.add if owner == "sure" else self._doubtful.append)(
+                    path
+                )
             elif not is_printable(path):
                 shown = path.encode(errors="replace").decode()
                 yield Problem("error", "bad_name", "its name is not in UTF-8; rename it", shown)

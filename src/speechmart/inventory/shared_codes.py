@@ -39,11 +39,13 @@ class SharedCodes:
             self._moved = {} if are_reused else {code: list(g) for code, g in several.items()}
         self._is_guess = are_reused is None
         self.groups = {code: set(several[code]) for code in several.keys() - self._moved.keys()}
+        self.reissued: dict[str, list[str]] = {}  # the others who have a forgotten person's code
         # A code stays shared once one of its people is forgotten and their files are deleted.
         for code, groups in self._rows.items():
             gone = {group for group in self._group_names if is_forgotten(self._name(group, code))}
             if gone and len(gone | groups.keys()) > 1:
                 self.groups[code] = gone | groups.keys()
+                self.reissued[code] = [self._name(group, code) for group in groups.keys() - gone]
 
     def candidates(self, listing: Listing, use_neighbours: bool) -> list[list[str]]:
         """For each entry, the people whom it could mean."""
