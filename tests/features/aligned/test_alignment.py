@@ -110,7 +110,16 @@ def test_repeats_skips_and_an_early_stop_are_followed(shared):
     assert [len(each.syllables_s) - len(found[0].syllables_s) for each in found] == [0, 2, -1, -5]
     assert not any(each.is_wrong_text for each in found)
     assert [measure(each)["words_said_pct"] for each in found] == [100, 100, 87.5, 75]
+    precision = [measure(each)["articulatory_precision"] for each in found]
+    assert np.ptp(precision) < 1
     assert measure(found[1])["repeated_word_count"] == 2
+
+
+def test_a_passage_may_lose_whole_lines(shared):
+    lines = [emur(shared, number) for number in EMUR[:5]]
+    samples = np.concatenate([lines[n][0] for n in (0, 1, 4)])
+    found = aligned(samples, ". ".join(text for _, text, _ in lines))
+    assert [w.label for w in found.words] == [w for n in (0, 1, 4) for w in lines[n][1].split()]
 
 
 def test_gain_silence_and_the_analysis_rate_hardly_move_the_values(shared):

@@ -16,7 +16,7 @@ from speechmart.features.aligned.voices import Timbre
 from speechmart.features.base import Sample
 from speechmart.readers.base import Span
 
-VERSION = 1  # raise it when words, or the spans that follow from them, would change
+VERSION = 2  # raise it when words, or the spans that follow from them, would change
 # The blur of the spectrum's rate of change, and the doubt in a boundary, in frames at usual pace.
 CHANGE_BLUR, BOUNDARY_SD = 0.7, 1.5
 QUIETEST_SPEECH_DB, CLOSURE_FRAMES, VOWEL_FRAMES = -30, 15, 8
@@ -79,19 +79,24 @@ class Alignment:
         return len({word.number for word in self.words})
 
     @property
-    def syllables_s(self) -> list[float]:
-        """The middle of each vowel found. Other speech in the place of a missing word is taken
-        for a misreading of it, and gets as many of its syllables as there is time for."""
-        times = [(p.start_s + p.end_s) / 2 for p in self.phones if p.label in VOWELS]
+    def misread_s(self) -> list[float]:
+        """The times of misread syllables. Other speech in the place of missing words is taken for
+        an attempt at them, and gets as many of their syllables as there is time for."""
+        times, step_s = [], SYLLABLE_S * self.evidence.stretch
         befores = [(-1, 0.0), *((word.number, word.end_s) for word in self.words)]
         afters = [*((w.number, w.start_s) for w in self.words), (len(self.prompt.words), np.inf)]
         for (before, start_s), (after, end_s) in zip(befores, afters, strict=True):
             missing = [ways[0] for ways in self.prompt.sounds[before + 1 : after]]
-            step_s = SYLLABLE_S * self.evidence.stretch
             heard = [span for span in self.other_speech if start_s <= span[0] < end_s]
             room = [time for a, b in heard for time in np.arange(a + step_s / 2, b, step_s)]
             times += room[: sum(phone in VOWELS for phones in missing for phone in phones)]
-        return sorted(times)
+        return times
+
+    @property
+    def syllables_s(self) -> list[float]:
+        """The middle of each syllable that was said, rightly or not."""
+        vowels = [phone for phone in self.phones if phone.label in VOWELS]
+        return sorted([(vowel.start_s + vowel.end_s) / 2 for vowel in vowels] + self.misread_s)
 
     @property
     def share_said(self) -> float:

@@ -13,7 +13,7 @@ Named = dict[str, float | str]  # each measure's value, or the reason why it has
 
 PAUSE_S = 0.2  # as in the clinical set; shorter silences are stop closures
 TYPICAL_PAUSE_S = 0.3  # at punctuation
-UNSAID_FIT = -6.0  # what a phone scores on speech of another text
+MISREAD_FIT = -6.0  # what a phone scores on speech of another text
 
 
 def measure(alignment: Alignment) -> Named:
@@ -35,17 +35,15 @@ def _typical_s(phones: Iterable[str]) -> float:
 
 
 def _precision(alignment: Alignment) -> Named:
-    """A word that was not found counts as unclear, or the worst speech would be left unscored."""
-    said = {word.number for word in alignment.words}
-    fits = [(phone.label, phone.fit) for phone in alignment.phones]
-    for number, ways in enumerate(alignment.prompt.sounds):
-        fits += [(label, UNSAID_FIT) for label in ways[0] if number not in said]
-    vowels = [fit for label, fit in fits if label in VOWELS]
-    consonants = [fit for label, fit in fits if label not in VOWELS]
+    """Speech that is too unclear to be aligned counts, or the worst would be left unscored. Words
+    that were left unread do not."""
+    misread = [MISREAD_FIT] * (len(alignment.misread_s) if alignment.words else 1)
+    vowels = misread + [phone.fit for phone in alignment.phones if phone.label in VOWELS]
+    consonants = misread + [phone.fit for phone in alignment.phones if phone.label not in VOWELS]
     return {
         "articulatory_precision": float(np.mean(vowels + consonants)),
-        "vowel_precision": _mean(vowels, "the prompt has no vowels"),
-        "consonant_precision": _mean(consonants, "the prompt has no consonants"),
+        "vowel_precision": _mean(vowels, "no vowels"),
+        "consonant_precision": _mean(consonants, "no consonants"),
     }
 
 

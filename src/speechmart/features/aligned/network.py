@@ -30,7 +30,7 @@ ASIDE_EXTRA = 1.0  # for each frame, or the first word would be sought in the ex
 PAUSE_FRAMES, OTHER_FRAMES = 4, 25  # the least that each lasts
 # Costs and scores are natural logarithms of likelihoods.
 PAUSE_COST, OTHER_COST, SKIP_COST, REPEAT_COST, REPEATED_PHONE_COST = 10, 30, 70, 50, 15
-LONGEST_REPEAT, MOST_SKIPS_CHARGED = 4, 8  # in words
+LONGEST_REPEAT, MOST_SKIPS_CHARGED, PASSAGE_WORDS = 4, 8, 20  # in words
 WORST_FRAME = 15  # no frame counts for more against a state, since it may be a click or a creak
 LEVEL_WEIGHT, LEVEL_RANGE_DB = 4, 8  # how a frame's level counts for or against a pause
 BLOCK = 400  # frames scored at once, which bounds the memory
@@ -126,6 +126,8 @@ class PromptNetwork(Network):
             self.link([*said[n], pause], following[n])
             if n + 1 < len(words):
                 self.link([*said[n], pause], [*following[n + 1], pauses[n + 1]], SKIP_COST)
+            if len(words) > PASSAGE_WORDS:  # a reader may lose a whole line
+                self.link([pause], pauses[n + 2 : n + 1 + MOST_SKIPS_CHARGED], SKIP_COST + 10)
             for back in range(max(n + 1 - LONGEST_REPEAT, 0), n + 1):
                 self.link([pause], said[back], _repeat_cost(words[back : n + 1]))
         return said, pauses

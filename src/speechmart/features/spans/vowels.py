@@ -29,6 +29,7 @@ STEADY, LONGEST_BREAK, SHORTEST = 41, 25, 50
 # known by keeping to one vowel for longer.
 MOST_DRIFT = {STEADY: 1.8, 3 * STEADY: 2.8}
 MOST_RIPPLE_DB = 3.5  # the level of repeated syllables rises and falls by more
+LEAST_STEADY = 0.6  # of a vowel's time; very slow speech has steady moments too
 FADE_DB = 18
 ANOTHER_VOWEL = 3  # a difference in log likelihood that repeats of one vowel seldom reach
 LONGEST_EDGE = 150  # frames of unsteady onset or fade that may belong to a vowel
@@ -77,7 +78,11 @@ def find_vowels(
         if found and found[-1][2] == vowel and first - found[-1][1] < LONGEST_BREAK:
             first = found.pop()[0]
         found.append((int(first), int(end), vowel))
-    return [((a * STEP_S, b * STEP_S), vowel) for a, b, vowel in found if b - a >= SHORTEST]
+    return [
+        ((first * STEP_S, end * STEP_S), vowel)
+        for first, end, vowel in found
+        if end - first >= SHORTEST and is_held[first:end].mean() >= LEAST_STEADY
+    ]
 
 
 def _name(held: list[Frames], wanted: Collection[str]) -> list[str]:
