@@ -103,6 +103,7 @@ def show(title, table, columns):
 
 def slowed(samples, times, random):
     """Three times slower by Praat's overlap-add, with a pause of 0.8 s before every third word."""
+    parselmouth.praat.run("random_initializeWithSeedUnsafelyButPredictably (1)")
     sound = parselmouth.Sound(samples.astype(float), RATE)
     slow = parselmouth.praat.call(sound, "Lengthen (overlap-add)", 75, 600, 3).values[0]
     times = 3 * times

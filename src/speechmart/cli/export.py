@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
     from speechmart.api import PublishedStudy
 
+DEFAULT_OUTPUT = Path("speechmart-export.duckdb")
+
 
 class Level(StrEnum):
     recording = "recording"
@@ -30,7 +32,7 @@ def export(
             help="The file to write. .duckdb: every table, self-contained. "
             ".parquet: the features, long. .csv: the features, wide."
         ),
-    ] = Path("speechmart-export.duckdb"),
+    ] = DEFAULT_OUTPUT,
     study: StudyOption = HERE,
     level: Annotated[
         Level, typer.Option(help="For .parquet and .csv: each recording, or session means.")
@@ -53,6 +55,10 @@ def export(
         list[str] | None,
         typer.Option(help="With --deidentify: also share this participant column or score."),
     ] = None,
+    textgrids: Annotated[
+        bool,
+        typer.Option("--textgrids", help="Write a folder of TextGrids: aligned words and phones."),
+    ] = False,
 ) -> None:
     """Write the latest release, or a frozen one, to one portable file."""
     from speechmart.api import PublishedStudy
@@ -60,7 +66,17 @@ def export(
     from speechmart.warehouse.frozen import frozen_database
     from speechmart.warehouse.layout import replacing
     from speechmart.warehouse.release import self_contained
+    from speechmart.warehouse.textgrids import write_textgrids
 
+    if textgrids:
+        if sets or level != Level.recording or participants or scores or deidentify or keep:
+            raise InputError("--textgrids goes only with --study and --release.")
+        folder = Path("speechmart-textgrids") if output == DEFAULT_OUTPUT else output
+        if folder.exists():
+            raise InputError(f"{folder} exists. Delete it, or choose another name.")
+        with PublishedStudy(study, release) as published:
+            say(f"Wrote {write_textgrids(published.connection, folder):,} TextGrids in {folder}.")
+        return
     kind, described = output.suffix.lower(), output.with_suffix(".dictionary.csv")
     if kind not in (".duckdb", ".parquet", ".csv"):
         raise InputError(f"{output}: end the name in .duckdb, .parquet or .csv.")

@@ -37,6 +37,9 @@ def predict(
     files: Annotated[list[Path], typer.Argument(help="Audio, movement or transcript files.")],
     study: StudyOption = HERE,
     task: Annotated[str | None, typer.Option(help="The task, if the names do not say.")] = None,
+    text: Annotated[
+        str | None, typer.Option(help="The prompt, if study.toml does not give it.")
+    ] = None,
     one_session: Annotated[
         bool,
         typer.Option("--one-session", help="All the files are of one visit, whatever their names."),
@@ -74,7 +77,7 @@ def predict(
     settings = load_study(study)
     if _has_changed(about["settings"], settings.models):
         _warn(f"study.toml has changed `{model}` since the last run, whose model is used here.")
-    given = {name: value for name, _, value in (text.partition("=") for text in covariate or [])}
+    given = {name: value for name, _, value in (each.partition("=") for each in covariate or [])}
     if not all(given.values()):
         raise InputError("Write --covariate as NAME=VALUE, such as age=63.")
     found = predict_files(
@@ -84,6 +87,7 @@ def predict(
         recipes,
         participants,
         task=task,
+        text=text,
         one_session=one_session,
         covariates=given,
     )

@@ -1,7 +1,9 @@
 """Scoring files from outside the warehouse, through a run's own decoding and extraction."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +23,12 @@ from speechmart.problems import InputError
 from speechmart.settings.study import Study
 
 Extracted = dict[str, tuple[Sequence[Feature], Values]]
+PROMPTED_SETS = {"aligned", "recognition"}
+
+
+def _method(recipe: str) -> dict[str, object]:
+    """A recipe without the prompt, which belongs to the recording and may well be new."""
+    return {k: v for k, v in json.loads(recipe).items() if k not in ("text", "prompt_words")}
 
 
 def require_same_method(
@@ -32,7 +40,7 @@ def require_same_method(
     for name, wanted in job.sets.items():
         used = recipes[(recipes["feature_set"] == name) & (recipes["task"] == recording.task)]
         for column, now in wanted.provenance.items():
-            if len(used) and json.loads(now) not in map(json.loads, used[column]):
+            if len(used) and _method(now) not in map(_method, used[column]):
                 raise InputError(
                     f"The model was trained on `{name}` as the last run measured it, and "
                     f"{PROVENANCE[column]} changed since. `speechmart run` brings it up to date.",
@@ -81,6 +89,32 @@ def _with_covariates(
     return listed.assign(**{field(name): value for name, value in given.items()})
 
 
+def _extract(
+    study: Study, recordings: Sequence[ListedRecording], sets: Sequence[str], recipes: pd.DataFrame
+) -> tuple[list[ListedRecording], list[Extracted], dict[str, list[str]]]:
+    """The recordings that are there, their values, and the tasks that each visit's file lacks."""
+    found, extracted, absent = [], [], defaultdict(list)
+    prompted = set(recipes["task"][recipes["feature_set"].isin(PROMPTED_SETS.intersection(sets))])
+    for recording in recordings:
+        if recording.text is None and recording.task in prompted and "audio" in recording.files:
+            message = f'{recording.path}: the model needs its prompt. Add --text "The words read."'
+            raise InputError(message, "no_prompt")
+        require_same_method(study, recording, sets, recipes)
+        try:
+            extracted.append(extract_recording(study, recording, sets))
+            found.append(recording)
+        except InputError as error:
+            if error.code != "task_not_found":
+                raise
+            is_item = bool(study.task(recording.task).items)
+            absent[recording.path].append(recording.item if is_item else recording.task)
+    if empty := sorted(absent.keys() - {recording.path for recording in found}):
+        raise InputError(f"{empty[0]}: none of the model's tasks was heard in it", "task_not_found")
+    if not found:
+        raise InputError("The files hold none of the model's tasks.", "task_not_found")
+    return found, extracted, absent
+
+
 def predict_files(
     study: Study,
     model: Model,
@@ -89,6 +123,7 @@ def predict_files(
     participants: pd.DataFrame,
     *,
     task: str | None = None,
+    text: str | None = None,
     one_session: bool = False,
     covariates: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
@@ -102,12 +137,12 @@ def predict_files(
     recordings: list[ListedRecording] = []
     for file in files:  # those that pair with each other are one recording
         recordings += [r for r in _described(study, model, file, task) if r not in recordings]
+    # A visit may hold tasks that the model does not use.
+    recordings = [r for r in recordings if not r.contains or r.task in model.tasks]
+    recordings = [r if text is None else replace(r, text=text) for r in recordings]
+    recordings, extracted, absent = _extract(study, recordings, sets, recipes)
     listed = _listed(model, recordings, one_session)
     listed = _with_covariates(model, listed, covariates or {}, participants)
-    extracted: list[Extracted] = []
-    for recording in recordings:
-        require_same_method(study, recording, sets, recipes)
-        extracted.append(extract_recording(study, recording, sets))
 
     def read(name: str, positions: Sequence[str]) -> tuple[list[str], Floats]:
         found = [extracted[int(position)].get(name) for position in positions]
@@ -121,8 +156,12 @@ def predict_files(
 
     predictions = predict_recordings(model, listed, read)
     warnings = []
-    for own, found in zip(predictions["warning"].fillna(""), extracted, strict=True):
+    for own, found, recording in zip(
+        predictions["warning"].fillna(""), extracted, recordings, strict=True
+    ):
         faults = [p.message for _, v in found.values() for p in v.problems if p.severity != "info"]
+        if lacking := absent.pop(recording.path, None):
+            faults.append(f"Not heard in the file: {', '.join(lacking)}.")
         warnings.append(" ".join(dict.fromkeys([own, *faults])).strip() or None)
     return predictions.assign(
         path=[recording.path for recording in recordings],

@@ -18,6 +18,7 @@ def edges(alignment):
 
 
 def slowed(samples):
+    parselmouth.praat.run("random_initializeWithSeedUnsafelyButPredictably (1)")
     sound = parselmouth.Sound(samples.astype(float), RATE)
     slow = parselmouth.praat.call(sound, "Lengthen (overlap-add)", 75, 600, 3)
     return slow.values[0].astype(np.int16)

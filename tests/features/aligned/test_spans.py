@@ -1,18 +1,23 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
+from praatio import textgrid
 
 from read_speech import CAPE_V, RATE, aligned, cut, emur, overlap, pvqd, quiet, read
 from speechmart.features.aligned.cepstra import Spectra
 from speechmart.features.extract import extract_recording
 from speechmart.features.spans.finding import Target, find_tasks
 from speechmart.features.spans.trimming import trim
+from speechmart.inventory.new_file import describe_file
 from speechmart.inventory.scan import take_inventory
+from speechmart.modeling import new_files
 from speechmart.pipelines.run import run_study
+from speechmart.problems import InputError
 from speechmart.settings.load import load_study
-from studies import query
+from studies import command, query
 
 ITEMS = ", ".join(f'{name} = "{text}"' for name, text in CAPE_V.items())
 TASKS = f"""
@@ -93,6 +98,22 @@ def test_every_set_measures_the_trimmed_span_unless_a_person_gives_one(shared, t
     assert np.isnan(german.values).all() and german.problems == []
 
 
+def test_predict_measures_the_tasks_that_a_new_visit_holds(shared, tmp_path):
+    samples, spans = pvqd(shared, "NYU1024")
+    soundfile.write(tmp_path / "new.wav", cut(samples, 0, spans["blue"][1] + 0.5), RATE)
+    settings = 'recordings = [{ path = "{participant}.flac", contains = ["a", "i", "capev"] }]'
+    (tmp_path / "study.toml").write_text(settings + TASKS)
+    study = load_study(tmp_path)
+    listed = describe_file(study, tmp_path / "new.wav")
+    recipes = pd.DataFrame({"feature_set": ["aligned"], "task": ["other"]})
+    found, extracted, absent = new_files._extract(study, listed, ["aligned"], recipes)
+    assert [(r.task, r.item) for r in found] == [("a", "1"), ("capev", "blue")]
+    assert list(absent.values()) == [["i", "hard", "away", "egg", "lemon", "peter"]]
+    assert extracted[1]["aligned"][1].rows["aligned_words"].num_rows == 8
+    with pytest.raises(InputError, match="Add --text"):
+        new_files._extract(study, [replace(found[0], task="other")], ["aligned"], recipes)
+
+
 def test_a_run_finds_the_tasks_of_a_visit_and_lists_what_to_listen_to(shared, tmp_path):
     samples, spans = pvqd(shared, "NYU1024")  # who has no /i/
     soundfile.write(tmp_path / "p.flac", samples, RATE)
@@ -132,3 +153,10 @@ recordings = [
         ("unlike_voice", "p/emur.wav"),
     }
     assert query(tmp_path, "select task from recordings where status <> 'ok'") == [("i",)]
+
+    done = command("export", tmp_path / "grids", "--textgrids", "--study", tmp_path)
+    assert done.returncode == 0, done.stderr
+    grid = textgrid.openTextgrid(str(tmp_path / "grids/p.TextGrid"), False)
+    words = "select start_s, end_s, label from aligned_words where recording_id like 'p/1/%'"
+    assert list(map(tuple, grid.getTier("words").entries)) == sorted(query(tmp_path, words))
+    assert len(grid.getTier("recordings").entries) == 7
