@@ -1,9 +1,9 @@
 """Alignment on public recordings: word times, finding tasks, the checks, precision and cost.
 
-python benchmarks/alignment.py [words] [tasks] [sentences] [precision] [cost] [--every N]
+python benchmarks/alignment.py [words] [tasks] [sentences] [precision] [cost] [--held-out]
 
 Every second speaker was used to develop the method, and the others are shown as held out.
-`--every N` takes only every Nth development speaker, for a quick look. Needs ../shared.
+`--held-out` takes only those. Needs ../shared.
 """
 
 import argparse
@@ -53,31 +53,30 @@ def cut(samples, start_s, end_s):
     return samples[round(start_s * RATE) : round(end_s * RATE)]
 
 
-def with_halves(table, every):
+def with_halves(table, speakers):
+    """Only the chosen slice of the speakers, each marked with their half."""
     people = sorted(set(table.participant))
-    table = table.assign(
-        half=np.where(table.participant.isin(people[::2]), "developed", "held out")
-    )
-    return table[table.participant.isin(people[:: 2 * every])] if every else table
+    half = np.where(table.participant.isin(people[::2]), "developed", "held out")
+    return table.assign(half=half)[table.participant.isin(people[speakers])]
 
 
-def pvqd(every):
+def pvqd(speakers):
     times = pd.read_csv(DATA / "pvqd/times.csv").query("end < 100")  # one time is a slip
     scores = pd.read_csv(DATA / "pvqd/scores.csv")
     scores["is_severe"] = scores.severity > scores.severity.quantile(0.8)
-    return with_halves(times.merge(scores), every)
+    return with_halves(times.merge(scores), speakers)
 
 
-def pvqd_sentences(every):
-    for person, rows in pvqd(every).groupby("participant"):
+def pvqd_sentences(speakers):
+    for person, rows in pvqd(speakers).groupby("participant"):
         samples = read(DATA / f"pvqd/audio/{person}.flac")
         for row in rows[rows.label.isin(CAPE_V)].itertuples():
             about = {"participant": person, "half": row.half, "is_severe": row.is_severe}
             yield about, CAPE_V[row.label], cut(samples, row.start, row.end)
 
 
-def speechocean_sentences(every):
-    for row in with_halves(pd.read_csv(DATA / "speechocean/sentences.csv"), every).itertuples():
+def speechocean_sentences(speakers):
+    for row in with_halves(pd.read_csv(DATA / "speechocean/sentences.csv"), speakers).itertuples():
         about = {"participant": row.participant, "half": row.half, "accuracy": row.accuracy}
         yield about, row.text, read(DATA / "speechocean" / row.path)
 
@@ -114,7 +113,7 @@ def slowed(samples, times, random):
     return slow.astype(np.int16), times
 
 
-def words(every):
+def words(speakers):
     errors, random = {"as spoken": [], "slowed": []}, np.random.default_rng(0)
     for path in sorted((DATA / "emur").glob("*.wav")):
         tier = textgrid.openTextgrid(str(path.with_suffix(".TextGrid")), False).getTier("Text")
@@ -129,10 +128,10 @@ def words(every):
         print(f"emur {name}: {sizes.size} edges, {shares}; median {1000 * np.median(sizes):.0f} ms")
 
 
-def tasks(every):
+def tasks(speakers):
     targets = {name: Target(text=text) for name, text in CAPE_V.items()}
     targets |= {vowel: Target("phonation", vowel=vowel) for vowel in "ai"}
-    table, unlisted = pvqd(every), 0
+    table, unlisted = pvqd(speakers), 0
     for person, rows in table.groupby("participant"):
         spectra = Spectra.measure(read(DATA / f"pvqd/audio/{person}.flac"), RATE)
         found = dict(zip(targets, find_tasks(spectra, list(targets.values())), strict=True))
@@ -155,10 +154,10 @@ def spliced(samples, other, at_s, random):
     return np.insert(samples, min(round(at_s * RATE), samples.size), other.astype(np.int16))
 
 
-def sentences(every):
+def sentences(speakers):
     """Each sentence as it is; then every second with another's prompt, or another voice in it."""
     for name, source in {"PVQD": pvqd_sentences, "speechocean": speechocean_sentences}.items():
-        cases, rows, random = list(source(every)), [], np.random.default_rng(0)
+        cases, rows, random = list(source(speakers)), [], np.random.default_rng(0)
         for about, text, samples in cases:
             span, sample, _, codes = as_a_run_does(samples, text)
             alignment = alignment_of(sample)
@@ -190,13 +189,13 @@ def sentences(every):
         show(name, table, [column for column in table if column not in about])
 
 
-def precision(every):
+def precision(speakers):
     from sklearn.linear_model import Ridge
     from sklearn.model_selection import GroupKFold, cross_val_predict
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    cases = list(speechocean_sentences(every))
+    cases = list(speechocean_sentences(speakers))
     table = pd.DataFrame([about for about, _, _ in cases])
     values = pd.DataFrame(
         [as_a_run_does(samples, text)[2].values for _, text, samples in cases],
@@ -214,12 +213,12 @@ def precision(every):
     print(f"\nspeechocean: r with experts' accuracy\n{pd.DataFrame(correlations).round(2)}")
 
 
-def cost(every):
+def cost(speakers):
     recording = ListedRecording("P", "1", "read", "1", "1", {}, "")
     acoustic = [feature_set(name) for name in ("egemaps", "emo_large", "praat", "compare")]
     for name, source in {"PVQD": pvqd_sentences, "speechocean": speechocean_sentences}.items():
         seconds = []
-        for _, text, samples in source(every or 6):
+        for _, text, samples in source(slice(1, None, 12)):
             start = time.process_time()
             as_a_run_does(samples, text)
             middle, sample = time.process_time(), Sample({"audio": Audio(samples, RATE)})
@@ -237,8 +236,8 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (words, tasks, sentences, precision, cost)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--every", type=int, default=0)
+    parser.add_argument("--held-out", action="store_true")
     arguments = parser.parse_args()
     with threadpool_limits(1):
         for part in arguments.parts:
-            parts[part](arguments.every)
+            parts[part](slice(1, None, 2) if arguments.held_out else slice(None))

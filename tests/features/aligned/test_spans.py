@@ -106,7 +106,7 @@ def test_predict_measures_the_tasks_that_a_new_visit_holds(shared, tmp_path):
     study = load_study(tmp_path)
     listed = describe_file(study, tmp_path / "new.wav")
     recipes = pd.DataFrame({"feature_set": ["aligned"], "task": ["other"]})
-    found, extracted, absent = new_files._extract(study, listed, ["aligned"], recipes)
+    found, extracted, absent = new_files._extract(study, listed, ["praat", "aligned"], recipes)
     assert [(r.task, r.item) for r in found] == [("a", "1"), ("capev", "blue")]
     assert list(absent.values()) == [["i", "hard", "away", "egg", "lemon", "peter"]]
     assert extracted[1]["aligned"][1].rows["aligned_words"].num_rows == 8
