@@ -8,6 +8,7 @@ from praatio import textgrid
 
 from read_speech import CAPE_V, RATE, aligned, cut, emur, overlap, pvqd, quiet, read
 from speechmart.features.aligned.cepstra import Spectra
+from speechmart.features.aligned.measures import measure
 from speechmart.features.extract import extract_recording
 from speechmart.features.spans.finding import Target, find_tasks
 from speechmart.features.spans.trimming import trim
@@ -46,6 +47,14 @@ def test_a_sentence_that_the_examiner_reads_first_is_the_second_reading(shared):
     start_s, end_s = trim(aligned(np.r_[model, quiet(0.5), own], CAPE_V["peter"]))
     assert start_s == pytest.approx(model.size / RATE + 0.5, abs=0.25)
     assert end_s - start_s >= own.size / RATE - 0.1
+
+
+def test_a_sentence_that_is_said_over_and_over_is_kept_whole(shared):
+    once = sentence(shared, "BL04", "peter")
+    one, five = (aligned(np.tile(np.r_[once, quiet(0.2)], n), CAPE_V["peter"]) for n in (1, 5))
+    assert trim(five) is None and five.word_count == 30
+    for name in ("timing_alignment_pct", "within_phrase_pause_count", "repeated_word_count"):
+        assert measure(five)[name] == pytest.approx(measure(one)[name], rel=0.1)
 
 
 def test_a_misread_last_word_stays_in(shared):

@@ -16,12 +16,13 @@ from speechmart.features.aligned.voices import Timbre
 from speechmart.features.base import Sample
 from speechmart.readers.base import Span
 
-VERSION = 2  # raise it when words, or the spans that follow from them, would change
+VERSION = 3  # raise it when words, or the spans that follow from them, would change
 # The blur of the spectrum's rate of change, and the doubt in a boundary, in frames at usual pace.
 CHANGE_BLUR, BOUNDARY_SD = 0.7, 1.5
 QUIETEST_SPEECH_DB, CLOSURE_FRAMES, VOWEL_FRAMES = -30, 15, 8
 SHORTEST_TURN_S, LONG_TURN_S = 0.5, 0.9  # less than the first is a cough or an "um"
 SYLLABLE_S, SQUEEZED_S = 0.25, 0.04
+MOST = 0.75  # of a prompt's words make a reading of it
 OTHER_VOICE = 1.5  # a distance in timbre
 CLEAR_MISFIT, DOUBTFUL_MISFIT, WRONG_MISMATCH = 0.9, 1.0, 1.15
 DECOYS, DECOY_SCALE, ENOUGH_PHONES = 4, 80, 8
@@ -74,9 +75,20 @@ class Alignment:
         return is_long and self.timbre.distance(spans, self.word_spans) > OTHER_VOICE
 
     @property
+    def readings(self) -> list[list[Word]]:
+        """The words, divided wherever the prompt starts again after most of it was said."""
+        readings: list[list[Word]] = [[]]
+        for word in self.words:
+            reached = readings[-1][-1].number if readings[-1] else -1
+            if word.number == 0 and reached >= MOST * (len(self.prompt.words) - 1):
+                readings.append([])
+            readings[-1].append(word)
+        return readings
+
+    @property
     def word_count(self) -> int:
-        """How many of the prompt's words were said, counting each once."""
-        return len({word.number for word in self.words})
+        """How many words were said. One that is repeated within a reading counts once."""
+        return sum(len({word.number for word in reading}) for reading in self.readings)
 
     @property
     def misread_s(self) -> list[float]:
@@ -100,7 +112,7 @@ class Alignment:
 
     @property
     def share_said(self) -> float:
-        return self.word_count / len(self.prompt.words)
+        return len({word.number for word in self.words}) / len(self.prompt.words)
 
     @cached_property
     def misfit(self) -> float:
@@ -132,7 +144,7 @@ class Alignment:
     @property
     def is_whole_reading(self) -> bool:
         """Whether this is the prompt beyond much doubt, and nearly all of it."""
-        return self.share_said >= 0.75 and self.mismatch < WRONG_MISMATCH / 2.5
+        return self.share_said >= MOST and self.mismatch < WRONG_MISMATCH / 2.5
 
 
 def alignment_of(sample: Sample) -> Alignment | None:

@@ -53,11 +53,13 @@ def _timing_alignment_pct(alignment: Alignment) -> float:
     prompt, words = alignment.prompt, alignment.words
     if not words:
         return 0
-    typical = [_typical_s(ways[0]) for ways in prompt.sounds]
-    lengths = {word.number: word.end_s - word.start_s for word in words}
-    shared = sum(min(length, typical[number]) for number, length in lengths.items())
-    shared += sum(min(gap, TYPICAL_PAUSE_S) for gap in _gaps(alignment)[1])
-    typical_s = sum(typical) + TYPICAL_PAUSE_S * sum(prompt.ends_phrase[:-1])
+    typical, readings = [_typical_s(ways[0]) for ways in prompt.sounds], alignment.readings
+    shared = sum(min(gap, TYPICAL_PAUSE_S) for gap in _gaps(alignment)[1])
+    for reading in readings:
+        lengths = {word.number: word.end_s - word.start_s for word in reading}
+        shared += sum(min(length, typical[number]) for number, length in lengths.items())
+    pauses = len(readings) * (sum(prompt.ends_phrase[:-1]) + 1) - 1
+    typical_s = len(readings) * sum(typical) + TYPICAL_PAUSE_S * pauses
     return min(100 * shared / max(typical_s, words[-1].end_s - words[0].start_s), 100)
 
 
@@ -80,9 +82,11 @@ def _gaps(alignment: Alignment) -> tuple[list[float], list[float]]:
     """The times between words inside the prompt's phrases, and between its phrases."""
     within: list[float] = []
     between: list[float] = []
+    restarts = [reading[0] for reading in alignment.readings[1:]]
     for word, following in pairwise(alignment.words):
         ends_phrase = any(alignment.prompt.ends_phrase[word.number : following.number])
-        (between if ends_phrase else within).append(following.start_s - word.end_s)
+        gaps = between if ends_phrase or following in restarts else within
+        gaps.append(following.start_s - word.end_s)
     return within, between
 
 

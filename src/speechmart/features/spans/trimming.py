@@ -1,7 +1,6 @@
 """Cuts off speech before and after the prompt, such as the examiner's."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 from speechmart.features.aligned.alignment import SHORTEST_TURN_S, Alignment, align
 from speechmart.readers.base import Span
@@ -48,34 +47,40 @@ def trim(alignment: Alignment) -> Span | None:
     """The part to keep; None if there is nothing to cut, or if the prompt was not recognised.
 
     Where the prompt is read twice the second reading is kept, since an examiner models a sentence
-    before the participant repeats it, and a participant's second try corrects the first.
+    before the participant repeats it, and a participant's second try corrects the first. Three
+    readings or more are a task of repetition, and all are kept.
     """
     if alignment.is_wrong_text:
         return None
+    span = _without_turns(alignment)
+    if following := _next_reading(alignment):
+        offset_s, second = following
+        if _next_reading(second):
+            span = span[0], alignment.spectra.duration_s
+        else:
+            start_s, end_s = _without_turns(second)
+            start_s = max(start_s, reading_span(second)[0] - MARGIN_S)
+            span = round(offset_s + start_s, 3), round(offset_s + end_s, 3)
+    return None if span == (0, alignment.spectra.duration_s) else span
+
+
+def _without_turns(alignment: Alignment) -> Span:
+    reading, duration_s = reading_span(alignment), alignment.spectra.duration_s
+    before = [span for span in alignment.other_speech if span[1] <= reading[0]]
+    after = [span for span in alignment.other_speech if span[0] >= reading[1]]
+    start_s, end_s = widen(reading, MARGIN_S, before + after, duration_s)
+    return (
+        start_s if alignment.is_turn(before) else 0,
+        end_s if alignment.is_turn(after) else duration_s,
+    )
+
+
+def _next_reading(alignment: Alignment) -> tuple[float, Alignment] | None:
+    """What follows the first reading, if it is the prompt again: its start, and its alignment."""
+    first, *later = alignment.readings
     spectra = alignment.spectra
-    for word, following in pairwise(alignment.words):
-        if following.number == 0 and word.number >= 0.75 * (len(alignment.prompt.words) - 1):
-            between_s = (word.end_s + following.start_s) / 2
-            if second := _reading_after(alignment, between_s):
-                return second
-    reading = start_s, end_s = reading_span(alignment)
-    before = [span for span in alignment.other_speech if span[1] <= start_s]
-    after = [span for span in alignment.other_speech if span[0] >= end_s]
-    first_s, last_s = widen(reading, MARGIN_S, before + after, spectra.duration_s)
-    if not alignment.is_turn(after):
-        last_s = spectra.duration_s
-    elif second := _reading_after(alignment, last_s):
-        return second
-    if not alignment.is_turn(before):
-        first_s = 0
-    return (first_s, last_s) if (first_s, last_s) != (0, spectra.duration_s) else None
-
-
-def _reading_after(first: Alignment, start_s: float) -> Span | None:
-    rest = first.spectra.between(start_s, first.spectra.duration_s)
-    again = align(rest, first.prompt)
-    if not again.is_whole_reading:
+    start_s = (first[-1].end_s + later[0][0].start_s) / 2 if later else _without_turns(alignment)[1]
+    if start_s == spectra.duration_s:
         return None
-    start, end = trim(again) or (0, rest.duration_s)
-    start = max(start, reading_span(again)[0] - MARGIN_S)
-    return round(start_s + start, 3), round(start_s + end, 3)
+    again = align(spectra.between(start_s, spectra.duration_s), alignment.prompt)
+    return (start_s, again) if again.is_whole_reading else None
