@@ -5,6 +5,7 @@ import pytest
 
 from speechmart import recipe
 from speechmart.assets.graph import Graph
+from speechmart.digest import digest
 from speechmart.features.plan import make_plan
 from speechmart.inventory.scan import take_inventory
 from speechmart.modeling.new_files import require_same_method
@@ -74,8 +75,16 @@ def test_predict_notices_edited_word_norms(tmp_path, monkeypatch):
     study = load_study(tmp_path)
     (recording,) = take_inventory(study).recordings
     (job,) = make_plan(study, [recording], {"p1.txt": "hash"}, ["language"]).jobs
-    used = job.sets["language"].provenance | {"feature_set": "language", "task": recording.task}
+    used = dict(job.sets["language"].provenance) | {
+        "feature_set": "language",
+        "task": recording.task,
+    }
     require_same_method(study, recording, ["language"], pd.DataFrame([used]))
     (tmp_path / "norms.csv").write_text("word,imageability\nboy,1.1\ncookie,6.5\n")
     with pytest.raises(InputError, match="resource behind it changed"):
         require_same_method(study, recording, ["language"], pd.DataFrame([used]))
+
+
+def test_keys_that_start_alike_are_the_plain_digests():
+    code, settings, inputs = {"a": "1"}, [{"é": None}, 0.5], {"z": "x", "b": None}
+    assert recipe.Recipe(code, settings, inputs).key == digest(code, settings, inputs)

@@ -1,6 +1,7 @@
 """Short tables that tie the batches' content keys to recordings."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -67,9 +68,10 @@ def _catalog(name: str, rows: pd.DataFrame, store: BatchStore) -> tuple[pd.DataF
     if name in set_names():
         chosen = feature_set(name)
         modality = chosen.group or INPUT_GROUPS[chosen.needs]
-        lists = {text: chosen.catalog(json.loads(text)) for text in sorted(set(rows.settings))}
-        counts = [len(lists[text]) for text in rows.settings]
-        features = {feature.name: feature for found in lists.values() for feature in found}
+        lists = {text: chosen.catalog(json.loads(text)) for text in sorted(rows.settings.unique())}
+        counts = rows.settings.map({text: len(found) for text, found in lists.items()}).tolist()
+        distinct = {id(found): found for found in lists.values()}.values()
+        features = {feature.name: feature for found in distinct for feature in found}
     else:
         names = store.features(store.holding({rows.content_key.iloc[0]})[0])
         modality, counts = "external", [len(names)] * len(rows)
@@ -85,13 +87,13 @@ def index_batches(
     store: BatchStore,
 ) -> dict[str, pd.DataFrame]:
     """Compacts the store, then lists what it holds for this study."""
-    wanted = set(read.content_key).union(*(rows.content_key for rows in sets.values()))
+    wanted = set(pd.concat([rows.content_key for rows in (read, *sets.values())]).tolist())
     store.compact(wanted)
     paths = dict(zip(zip(read.recording_id, read.modality, strict=True), read.path, strict=True))
     problems = [
         (path, "error", "changed_while_read", CHANGED) for path in read.path[~read.is_finished]
     ]
-    phrases = read.groupby(["path", "modality"]).size()
+    phrases = Counter(zip(paths.values(), read.modality, strict=True))
 
     def note_problems(key: str, recording_id: str, modality: str) -> None:
         for severity, code, message in store.notes.get(key, {}).get("problems", []):
@@ -99,7 +101,9 @@ def index_batches(
             which = f"{recording_id}: " if phrases[path, modality] > 1 else ""
             problems.append((path, severity, code, which + message))
 
-    for key, recording_id, modality in read[["content_key", "recording_id", "modality"]].values:
+    for key, recording_id, modality in read[
+        ["content_key", "recording_id", "modality"]
+    ].values.tolist():
         note_problems(key, recording_id, modality)
     catalogs, members, facts = [], [], []
     sources = read[["recording_id", "path"]].assign(sha256=read.path.map(file_hashes))
@@ -108,7 +112,7 @@ def index_batches(
             continue
         catalog, counts = _catalog(name, rows, store)
         needs = feature_set(name).needs if name in set_names() else ""
-        for key, recording_id in zip(rows.content_key, rows.recording_id, strict=True):
+        for key, recording_id in rows[["content_key", "recording_id"]].values.tolist():
             note_problems(key, recording_id, needs)
             for fact, value in store.notes[key].get("facts", {}).items():
                 facts.append((recording_id, name, fact, None if value is None else str(value)))

@@ -5,6 +5,7 @@ import os
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from stat import S_ISDIR
 from typing import NamedTuple
 
 from speechmart.clutter import is_clutter
@@ -37,15 +38,17 @@ def signature(stat: os.stat_result) -> str:
     return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 
 
-def _walk(paths: Iterable[str], skip: set[str]) -> Iterator[tuple[str, os.stat_result]]:
+def _walk(paths: Iterable[str], skip: set[tuple[int, int]]) -> Iterator[tuple[str, os.stat_result]]:
+    """`skip` has the folders that are not entered, so that a link cannot lead in a circle."""
     for path in paths:
         try:
-            if not os.path.isdir(path):  # noqa: PTH112 - pathlib triples the time
-                yield path, os.stat(path)  # noqa: PTH116
-            elif (real := os.path.realpath(path)) not in skip:
+            stat = os.stat(path)  # noqa: PTH116 - pathlib triples the time
+            if not S_ISDIR(stat.st_mode):
+                yield path, stat
+            elif (folder := (stat.st_dev, stat.st_ino)) not in skip:
                 with os.scandir(path) as entries:
                     inside = [e.path for e in entries if not is_clutter(e.name)]
-                yield from _walk(inside, skip | {real})
+                yield from _walk(inside, skip | {folder})
         except OSError:
             continue  # gone or unreadable: the run says which
 
@@ -53,7 +56,8 @@ def _walk(paths: Iterable[str], skip: set[str]) -> Iterator[tuple[str, os.stat_r
 def scan(layout: Layout, watched: Iterable[str]) -> dict[str, str]:
     """The signature of each file at or below these paths."""
     paths, prefix = [str(layout.study / path) for path in watched], f"{layout.study}/"
-    found = _walk(paths, {os.path.realpath(layout.root)})
+    own = [layout.root.stat()] if layout.root.exists() else []
+    found = _walk(paths, {(stat.st_dev, stat.st_ino) for stat in own})
     return {path.removeprefix(prefix): signature(stat) for path, stat in found}
 
 
@@ -68,14 +72,19 @@ def _anonymous(path: str) -> str:
     return f"{zlib.crc32(encoded):08x}{zlib.adler32(encoded):08x}"
 
 
-def record_read(layout: Layout, watched: Iterable[Path]) -> None:
-    """Called before a run reads anything, so that later changes still count as changes."""
+def record_read(layout: Layout, watched: Iterable[Path]) -> dict[str, str]:
+    """Called before a run reads anything, so that later changes still count as changes.
+
+    Returns the signature of each file, by its path.
+    """
     names = sorted(
         str(path.relative_to(layout.study) if path.is_relative_to(layout.study) else path)
         for path in [layout.forgotten, *watched]
     )
-    files = {_anonymous(path): found for path, found in scan(layout, names).items()}
+    signatures = scan(layout, names)
+    files = {_anonymous(path): found for path, found in signatures.items()}
     write_text(layout.inputs_read, json.dumps({"watched": names, "files": files}))
+    return signatures
 
 
 def record_published(layout: Layout, setup: Mapping[str, str], stored: Iterable[Path]) -> None:

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import fields
+from functools import cache
 
 import pandas as pd
 
@@ -36,8 +37,9 @@ def listed_tables(recordings: Sequence[ListedRecording]) -> dict[str, pd.DataFra
 
 def read_listed(connection: Connection) -> list[ListedRecording]:
     files: dict[str, dict[Modality, SourceFile]] = defaultdict(dict)
+    parsed = cache(json.loads)  # most files share their options
     for name, modality, path, settings in connection.execute("from listed_files").fetchall():
-        files[name][modality] = SourceFile(path, json.loads(settings))
+        files[name][modality] = SourceFile(path, parsed(settings))
     listed = f"select recording_id, start_s, end_s, {', '.join(PLAIN)} from listed_recordings"
     return [
         ListedRecording(

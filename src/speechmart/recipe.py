@@ -7,14 +7,14 @@ import hashlib
 import os
 import re
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from speechmart.digest import digest
+from speechmart.digest import digest, digest_after
 
 Versions = Mapping[str, str | None]
 PACKAGES = ("", ".assets", ".expectations", ".pipelines", ".sql", ".warehouse")
@@ -33,7 +33,11 @@ class Recipe(NamedTuple):
 
     @property
     def key(self) -> str:
-        return digest(*self)
+        return self.keys()(self.inputs)
+
+    def keys(self) -> Callable[[Versions], str]:
+        """A function that gives the key that this recipe would have with other inputs."""
+        return digest_after(self.code, self.settings)
 
 
 @cache

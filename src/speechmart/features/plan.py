@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cache
-from pathlib import PurePath
+from posixpath import splitext
 from typing import NamedTuple
 
+from speechmart.features.base import FeatureSet
 from speechmart.features.registry import feature_set, reader
 from speechmart.features.spans import locating
 from speechmart.features.spans.locating import Search
@@ -16,6 +17,7 @@ from speechmart.readers.base import Options
 from speechmart.recipe import Recipe, Versions, library_versions
 from speechmart.settings.study import Study
 
+KeyOf = Callable[[Versions], str]
 # The columns of `recording_features` that hold a recipe, and what a message calls each.
 PROVENANCE = {
     "reader_settings": "the settings for reading its files",
@@ -27,14 +29,7 @@ PROVENANCE = {
 class Wanted(NamedTuple):
     key: str
     options: Options
-    recipe: Recipe
-
-    @property
-    def provenance(self) -> dict[str, str]:
-        parts = (*self.recipe.settings, self.recipe.code)
-        return {
-            c: json.dumps(part, sort_keys=True) for c, part in zip(PROVENANCE, parts, strict=True)
-        }
+    provenance: Mapping[str, str]  # as JSON, by the names in PROVENANCE
 
 
 @dataclass(frozen=True)
@@ -67,27 +62,65 @@ def software(name: str) -> dict[str, str | None]:
     return ours | library_versions(chosen.libraries + source.libraries)
 
 
-def _reading_key(recording: ListedRecording, modality: Modality, file_hash: str) -> str:
-    file, source = recording.files[modality], reader(modality)
-    code = {"speechmart reader": str(source.version)} | library_versions(source.libraries)
-    settings = [PurePath(file.path).suffix.lower(), recording.span, file.options]
-    return Recipe(code, settings, {modality: file_hash}).key
+class _Planner:
+    """Most recordings are measured alike, so each method is worked out once."""
 
+    def __init__(self, study: Study, file_hashes: Mapping[str, str]) -> None:
+        self.study, self.file_hashes = study, file_hashes
+        self.attachments: dict[str, Mapping[str, bytes]] = {}
+        self._code: dict[str, Versions] = {}
+        self._readings: dict[str, KeyOf] = {}
+        self._sets: dict[tuple[str, str], tuple[KeyOf, Options, dict[str, str]]] = {}
 
-def _job(study: Study, recording: ListedRecording, file_hashes: Mapping[str, str]) -> Job:
-    """A job with its readings. Those whose span comes from the audio depend on the audio too."""
-    readings = {
-        modality: _reading_key(recording, modality, file_hashes[file.path])
-        for modality, file in recording.files.items()
-        if file.path in file_hashes
-    }
-    audio_key = readings.get("audio")
-    search = locating.plan_search(study, recording) if audio_key else None
-    for modality, key in readings.items():
-        if search and (modality == "audio" or search.cuts(modality)):
-            inputs: Versions = {"audio": audio_key, modality: key}
-            readings[modality] = Recipe(locating.software(), astuple(search), inputs).key
-    return Job(recording, readings, {}, search, audio_key)
+    def job(self, recording: ListedRecording, sets: Sequence[FeatureSet]) -> Job:
+        """Readings whose span comes from the audio depend on the audio too."""
+        readings = {
+            modality: self._reading_key(recording, modality)
+            for modality, file in recording.files.items()
+            if file.path in self.file_hashes
+        }
+        audio_key = readings.get("audio")
+        search = locating.plan_search(self.study, recording) if audio_key else None
+        for modality, key in readings.items():
+            if search and (modality == "audio" or search.cuts(modality)):
+                if (seen := repr(search)) not in self._readings:
+                    self._readings[seen] = Recipe(locating.software(), astuple(search), {}).keys()
+                readings[modality] = self._readings[seen]({"audio": audio_key, modality: key})
+        wanted = {
+            chosen.name: self._wanted(chosen, options, recording, readings)
+            for chosen in sets
+            if chosen.needs in readings
+            and (options := chosen.options(self.study, recording)) is not None
+        }
+        return Job(recording, readings, wanted, search, audio_key)
+
+    def _reading_key(self, recording: ListedRecording, modality: Modality) -> str:
+        file = recording.files[modality]
+        settings = [splitext(file.path)[1].lower(), recording.span, file.options]
+        if (seen := f"{modality} {settings}") not in self._readings:
+            source = reader(modality)
+            code = {"speechmart reader": str(source.version)} | library_versions(source.libraries)
+            self._readings[seen] = Recipe(code, settings, {}).keys()
+        return self._readings[seen]({modality: self.file_hashes[file.path]})
+
+    def _wanted(
+        self,
+        chosen: FeatureSet,
+        options: Options,
+        recording: ListedRecording,
+        readings: Mapping[Modality, str],
+    ) -> Wanted:
+        name, settings = chosen.name, [recording.files[chosen.needs].options, options]
+        if name not in self._code:
+            attached = self.attachments[name] = chosen.attachments(self.study)
+            self._code[name] = software(name) | {n: hash_bytes(b) for n, b in attached.items()}
+        if (seen := (name, repr(settings))) not in self._sets:
+            parts = (json.dumps(part, sort_keys=True) for part in (*settings, self._code[name]))
+            provenance = dict(zip(PROVENANCE, parts, strict=True))
+            self._sets[seen] = Recipe(self._code[name], settings, {}).keys(), options, provenance
+        key_of, options, provenance = self._sets[seen]
+        used = (chosen.needs, *chosen.also_uses)
+        return Wanted(key_of({m: readings.get(m) for m in used}), options, provenance)
 
 
 def make_plan(
@@ -97,23 +130,8 @@ def make_plan(
     set_names: Sequence[str],
 ) -> Plan:
     """A job for each recording. Files with no hash could not be opened, and are passed over."""
-    plan, code = Plan([], {}), {}
-    for recording in recordings:
-        job = _job(study, recording, file_hashes)
-        readings, sets = job.readings, job.sets
-        for chosen in map(feature_set, set_names if readings else ()):
-            name = chosen.name
-            options = chosen.options(study, recording) if chosen.needs in readings else None
-            if options is None:
-                continue
-            if name not in code:
-                attached = plan.attachments[name] = chosen.attachments(study)
-                code[name] = software(name) | {n: hash_bytes(data) for n, data in attached.items()}
-            used: Versions = {m: readings.get(m) for m in (chosen.needs, *chosen.also_uses)}
-            recipe = Recipe(code[name], [recording.files[chosen.needs].options, options], used)
-            sets[name] = Wanted(recipe.key, options, recipe)
-        plan.jobs.append(job)
-    return plan
+    planner, sets = _Planner(study, file_hashes), list(map(feature_set, set_names))
+    return Plan([planner.job(recording, sets) for recording in recordings], planner.attachments)
 
 
 def unfinished(jobs: Iterable[Job], done: Container[str], unusable: Container[str]) -> list[Job]:
