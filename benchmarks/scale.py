@@ -6,23 +6,14 @@ python benchmarks/scale.py [TIMES]
 import sys
 import tempfile
 import time
-from collections import defaultdict
-from functools import partial
 from pathlib import Path
 from statistics import median
 
 import duckdb
-import numpy as np
 
 import stegmann_study as synthetic
+from generated import store_random_values
 from speechmart import open_study
-from speechmart.features.plan import hash_bytes, make_plan
-from speechmart.features.registry import feature_set
-from speechmart.features.results import Result
-from speechmart.inventory.scan import take_inventory
-from speechmart.settings.load import load_study
-from speechmart.warehouse.batches import BATCH_RECORDINGS, BatchStore
-from speechmart.warehouse.layout import Layout
 from timing import SPEECHMART, run, show, typical
 
 SETS = (*synthetic.SETS, "compare")
@@ -43,28 +34,7 @@ def generate(folder, times):
     for session in synthetic.sessions(times):
         for task in synthetic.TASKS:
             synthetic.path_of(folder, *session, task).write_text(f"{session} {task}")
-    study, layout = load_study(folder), Layout(folder)
-    recordings = take_inventory(study).recordings
-    hashes = {r.path: hash_bytes((folder / r.path).read_bytes()) for r in recordings}
-    jobs, random = make_plan(study, recordings, hashes, SETS).jobs, np.random.default_rng(0)
-    with layout.lock(wait=False):
-        store, note = BatchStore(layout.batches), {"facts": {"duration_s": 4.0}}
-        store.add("audio", None, {job.readings["audio"]: Result(note) for job in jobs})
-        for name in SETS:
-            features = [f.name for f in feature_set(name).catalog(jobs[0].sets[name].options)]
-            levels = defaultdict(partial(random.normal, size=len(features)))
-            for start in range(0, len(jobs), BATCH_RECORDINGS):
-                results = {}
-                for job in jobs[start : start + BATCH_RECORDINGS]:
-                    values = levels[job.recording.participant_id] + random.normal(
-                        size=len(features)
-                    )
-                    values[::2] = np.exp(values[::2] / 3)  # half can take the log model too
-                    results[job.sets[name].key] = Result(
-                        {}, values.astype(np.float32).astype(float)
-                    )
-                store.add(name, features, results)
-    return len(jobs)
+    return store_random_values(folder)
 
 
 def look_ups(folder):
