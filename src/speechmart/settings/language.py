@@ -4,6 +4,8 @@ from typing import Literal
 
 from speechmart.settings.base import Section
 
+ENGLISH_SPEECH_MODEL = "facebook/wav2vec2-base-960h"
+
 
 class TranscriptOptions(Section):
     speaker: str | None = None  # the participant's label, where it is not plain from the file
@@ -16,3 +18,5 @@ class LanguageSettings(Section):
     norms: str | None = None
     transcribe: bool = False
     whisper_model: str = "openai/whisper-small"  # a model hub name, or a folder
+    speech_model: str = ENGLISH_SPEECH_MODEL  # likewise, for `recognition` and `embedding`
+    full_precision: bool = False  # run that model in float32 on every processor

@@ -5,8 +5,9 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
+from speechmart.features import hub
 from speechmart.features.base import Sample
-from speechmart.features.language import LANGUAGE, LANGUAGE_AUTO, transcribe
+from speechmart.features.language import LANGUAGE, LANGUAGE_AUTO
 from speechmart.inventory.recording import ListedRecording, SourceFile
 from speechmart.readers.audio import Audio
 from speechmart.settings.study import Study
@@ -58,7 +59,7 @@ def test_only_when_asked_and_only_for_connected_speech_with_no_transcript(tmp_pa
 
 
 def test_without_the_extra_there_is_a_problem_that_says_what_to_install(tmp_path, monkeypatch):
-    monkeypatch.setattr(transcribe, "find_spec", lambda name: None)
+    monkeypatch.setattr(hub, "find_spec", lambda name: None)
     values = extract(tmp_path, np.zeros(16_000, np.int16))
     (problem,) = values.problems
     assert problem.code == "resource_missing" and "[transcribe]" in problem.message

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from speechmart.features import hub
 from speechmart.features.base import Feature, FeatureSet, Sample, Values
 from speechmart.features.language import measure, transcribe
 from speechmart.inventory.recording import ListedRecording
@@ -58,7 +59,7 @@ LANGUAGE_AUTO = FeatureSet(
     name="language_auto",
     description="The language features of Whisper's transcripts, kept apart from typed ones.",
     version=VERSION,
-    libraries=(*measure.LIBRARIES, *transcribe.LIBRARIES),
+    libraries=(*measure.LIBRARIES, *hub.LIBRARIES),
     needs="audio",
     options=_auto_options,
     catalog=lambda options: transcribe.CATALOG,

@@ -1,16 +1,13 @@
 """Whisper's transcript of a recording, made on this machine and never stored."""
 
-import hashlib
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
-from importlib.util import find_spec
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from speechmart.features import hub
 from speechmart.features.base import Sample, Values
 from speechmart.features.language import measure
 from speechmart.problems import Problem
@@ -21,9 +18,7 @@ if TYPE_CHECKING:
     from speechmart.readers.audio import Audio
     from speechmart.settings.study import Study
 
-LIBRARIES = ("torch", "transformers")
 RATE = 16_000
-MODEL_FILES = ["*.json", "*.txt", "model*.safetensors"]
 # Whisper's own defaults: a window that looks like a loop is decoded again, and silence is skipped.
 DECODING = {
     "temperature": (0.0, 0.2, 0.4, 0.6, 0.8, 1.0),
@@ -40,43 +35,8 @@ CATALOG = [
 
 def attachments(study: "Study") -> dict[str, bytes]:
     """Fetches the model, and notes which one it is or why there is none."""
-    name = study.language.whisper_model
-    try:
-        if not all(map(find_spec, LIBRARIES)):
-            note = {"missing": "Transcription needs `pip install 'speechmart[transcribe]'`."}
-        elif (folder := study.folder / Path(name).expanduser()).is_dir():
-            note = {"folder": str(folder.resolve()), "revision": _fingerprint(folder)}
-        else:
-            note = {"name": name, "revision": _download(name).name}
-    except Exception as error:  # the hub's client has many errors of its own
-        measure.report_failure(name, " ".join(str(error).split()))
-        advice = "Run again with a network, or set `whisper_model` under [language] to its folder."
-        note = {"missing": f"The Whisper model {name} could not be had. {advice}"}
-    return {"whisper": json.dumps(note).encode()}
-
-
-def _fingerprint(folder: Path) -> str:
-    digest = hashlib.sha256((folder / "config.json").read_bytes())
-    for path in sorted([*folder.glob("*.safetensors"), *folder.glob("*.bin")]):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
-
-
-def _download(name: str, revision: str | None = None) -> Path:
-    """A copy in the cache wins, so that a study's model does not change under it."""
-    from huggingface_hub import constants, snapshot_download
-
-    constants.HF_HUB_DISABLE_TELEMETRY = True
-    with suppress(OSError):
-        folder = Path(
-            snapshot_download(
-                name, revision=revision, allow_patterns=MODEL_FILES, local_files_only=True
-            )
-        )
-        if any(folder.glob("model*.safetensors")):
-            return folder
-    return Path(snapshot_download(name, revision=revision, allow_patterns=MODEL_FILES))
+    location = hub.locate(study.folder, study.language.whisper_model, "whisper_model")
+    return {"whisper": json.dumps(location).encode()}
 
 
 def load_model(attachments: Mapping[str, bytes]) -> tuple[Any, Any] | None:
@@ -87,7 +47,7 @@ def load_model(attachments: Mapping[str, bytes]) -> tuple[Any, Any] | None:
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
-    path = note.get("folder") or _download(note["name"], note["revision"])
+    path = hub.model_folder(note)
     model = WhisperForConditionalGeneration.from_pretrained(path, dtype="float32")
     return WhisperProcessor.from_pretrained(path), model
 
