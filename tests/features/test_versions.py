@@ -24,7 +24,7 @@ STORY = "The boy is taking a cookie, and I think that the stool will fall. His m
 SETTINGS = f"""
 recordings = [{{ path = "{{participant}}/{{task}}.wav" }}]
 transcripts = [{{ path = "{{participant}}/{{task}}.txt" }}]
-language = {{ transcribe = true, whisper_model = "openai/whisper-tiny" }}
+language = {{ transcribe = true, whisper_model = "openai/whisper-tiny", full_precision = true }}
 [[articulography]]
 path = "{{participant}}/{{task}}.pos"
 sensors = {{ TT = 1, UL = 2, LL = 3 }}

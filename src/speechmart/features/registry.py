@@ -24,6 +24,8 @@ MODULES = {
     "kinematics": "kinematics",
     "language": "language",
     "language_auto": "language",
+    "recognition": "recognition",
+    "embedding": "recognition",
 }
 READERS: dict[Modality, str] = {
     "audio": "audio",

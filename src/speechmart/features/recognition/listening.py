@@ -1,6 +1,7 @@
 """One pass of a wav2vec 2.0 model over a recording, which gives both its letters and its layers."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -78,6 +79,9 @@ def why_missing(attached: Mapping[str, bytes]) -> str | None:
 def load_model(attached: Mapping[str, bytes]) -> SpeechModel | None:
     if why_missing(attached):
         return None
+    # PyTorch keeps compiled kernels for each new length of recording, which grows to gigabytes.
+    for kernel_cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(kernel_cache, "32")
     import torch
     from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer, logging
 
