@@ -29,7 +29,7 @@ from speechmart.warehouse.removal import refuse_mass_removal
 
 CHANGES_TAG = "speechmart/changes"  # what started a run
 LISTED = "participants sessions tasks listed_recordings listed_files listed_scores"
-OF_OTHER_STEPS = {"repeatability", "models", "features", "extraction", "schedule"}
+OF_OTHER_STEPS = {"repeatability", "endpoints", "models", "features", "extraction", "schedule"}
 
 
 class InventoryConfig(dg.Config):

@@ -1,6 +1,7 @@
 """Test-retest statistics. The SQL models of the same group build on these tables."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,9 @@ from numpy.typing import NDArray
 from speechmart.assets.step import Tables, table_asset
 from speechmart.settings.repeatability import RepeatabilitySettings
 from speechmart.warehouse.build import Warehouse
+
+if TYPE_CHECKING:
+    from speechmart.repeatability.strata import Reader
 
 RECORDINGS = """
 select
@@ -46,12 +50,23 @@ ESTIMATES = ("repeatability", "repeatability_within", "take_components")
 SESSIONS = ("participants", "recording_features", "recordings", "same_takes", "sessions")
 
 
+def matrix_reader(warehouse: Warehouse) -> "Reader":
+    """A function that gives some recordings' values, a feature set at a time."""
+    sets = warehouse.query("select recording_id, feature_set from recording_features")
+
+    def read(ids: Sequence[str]) -> Iterator[tuple[str, list[str], NDArray[np.float64]]]:
+        for name in sorted(sets.feature_set[sets.recording_id.isin(ids)].unique()):
+            yield name, *warehouse.matrix(name, ids)
+
+    return read
+
+
 @table_asset(
     dict.fromkeys(DESIGN, SESSIONS)
     | dict.fromkeys(ESTIMATES, (*DESIGN, "feature_values", "recording_features", "recordings"))
-    | {"trial_plans": ("repeatability", "feature_values", "sessions")}
+    | {"retest_trial_plans": ("repeatability", "feature_values", "sessions")}
     | {"retest_outliers": ("repeatability", "retest_sessions")}
-    | {"repeatability_problems": (*DESIGN, "retest_outliers", "trial_plans")},
+    | {"repeatability_problems": (*DESIGN, "retest_outliers", "retest_trial_plans")},
     settings=lambda study: study.repeatability,
 )
 def repeatability(warehouse: Warehouse, settings: RepeatabilitySettings) -> Tables:
@@ -60,16 +75,13 @@ def repeatability(warehouse: Warehouse, settings: RepeatabilitySettings) -> Tabl
 
     from speechmart.repeatability.strata import analyse_recordings
 
-    sets = warehouse.query("select recording_id, feature_set from recording_features")
-
-    def read(ids: Sequence[str]) -> Iterator[tuple[str, list[str], NDArray[np.float64]]]:
-        for name in sorted(sets.feature_set[sets.recording_id.isin(ids)].unique()):
-            yield name, *warehouse.matrix(name, ids)
-
     recordings, participants = warehouse.query(RECORDINGS), warehouse.query("from participants")
     same_takes = warehouse.query("from same_takes")
     with threadpool_limits(1, "blas"):  # the matrices are too small to share between cores
-        return analyse_recordings(recordings, participants, read, settings, same_takes=same_takes)
+        read = matrix_reader(warehouse)
+        tables = analyse_recordings(recordings, participants, read, settings, same_takes=same_takes)
+    tables["retest_trial_plans"] = tables.pop("trial_plans")
+    return tables
 
 
 @table_asset(

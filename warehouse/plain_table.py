@@ -1,24 +1,27 @@
-"""Any repeatability table of a study, for a plain table: the same SQL models, run in memory."""
+"""A study's tables for a plain table: the same SQL models, run in memory."""
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from speechmart.endpoints.sizes import plan_from_slopes
+from speechmart.endpoints.study import SESSION, analyse_study
 from speechmart.problems import InputError
 from speechmart.repeatability.table import FEATURE_SET, Analysis
+from speechmart.settings.endpoints import EndpointSettings
 from speechmart.sql.registry import Table, load_tables
 from speechmart.warehouse.connection import Connection, connect, identifier, literal
 
 
 def table_of(analysis: Analysis, name: str) -> pd.DataFrame:
-    """One of a study's repeatability tables, worked out for a plain table.
+    """One of a study's repeatability or endpoint tables, worked out for a plain table.
 
     Parameters
     ----------
     analysis
-        The result of `speechmart.repeatability.analyse`.
+        The result of `speechmart.repeatability.analyse` or `speechmart.endpoints.analyse`.
     name
-        A table of the repeatability group in docs/tables.md, such as `changes` or `design_advice`.
+        A table of that analysis's group in docs/tables.md, such as `changes` or `design_advice`.
 
     Examples
     --------
@@ -28,11 +31,15 @@ def table_of(analysis: Analysis, name: str) -> pd.DataFrame:
     ['reached']
     """
     tables = load_tables()
-    offered = [
-        n for n, t in tables.items() if t.about.group == "repeatability" and not t.about.internal
-    ]
+    group = "repeatability" if "repeatability" in analysis.tables else "endpoints"
+    offered = [n for n, t in tables.items() if t.about.group == group and not t.about.internal]
     if name not in offered:
         raise InputError(f"there is no table {name!r}; choose from {', '.join(sorted(offered))}")
+    if name == "trial_plans":
+        plans = plan_from_slopes(
+            analysis.tables[name], _source(analysis, "progression"), analysis.trials
+        )
+        return plans.reindex(columns=list(tables[name].columns))
     if name in analysis.tables:
         return analysis.tables[name].reindex(columns=list(tables[name].columns))
     with connect(":memory:") as connection:
@@ -46,7 +53,10 @@ def create_table(
 ) -> None:
     """Create a table or view, after all that it reads."""
     table, select = tables[name], tables[name].sql
-    if select is not None:
+    if select is not None and name in found.tables:
+        connection.register(f"_{name}", found.tables[name])
+        select = f"from _{name}"
+    elif select is not None:
         for parent in table.reads:
             create_table(connection, found, tables, parent)
     elif name == "feature_values":
@@ -72,6 +82,11 @@ def _source(found: Analysis, name: str) -> pd.DataFrame:
     if name == "feature_catalog":
         catalog = {"feature": found.features, "feature_set": FEATURE_SET, "category": "all"}
         return pd.DataFrame(catalog)
+    if name == "progression":
+        tables = {n: _source(found, n) for n in ("recordings", "retest_sessions", "retest_tasks")}
+        tables["participants"] = _source(found, "participants")[["participant_id", "cohort"]]
+        tables["assessments"] = pd.DataFrame(columns=[*SESSION, "measure", "value"])
+        return analyse_study(tables, found.read, EndpointSettings(compare={}))[name]
     if name == "participants":
         return found.recordings.drop_duplicates("participant_id")
     return found.recordings.assign(content_key=found.recordings.recording_id)

@@ -22,9 +22,13 @@ select
     value,
     scaled - level as change,
     case when scale = 'log' then 100 * (exp(change) - 1) end as change_pct,
-    change_limit * sqrt(1 + 1 / nullif(n_baseline, 0)) as threshold,
+    -- The residual is a whole day's error, which several sessions of one day do not shrink.
+    change_limit * sqrt(1 + 1 / nullif(
+        if(error_source = 'residual' and retest_kind = 'within_day', least(n_baseline, 1), n_baseline), 0
+    )) as threshold,
     case when threshold is not null then coalesce(abs(change) > threshold, true) end as is_flagged,
     is_device_change,
-    retest_kind
+    retest_kind,
+    error_source
 from compared
 where is_follow_up

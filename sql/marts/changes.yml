@@ -18,6 +18,7 @@ columns:
   change: "Value minus baseline, on the scale. NULL with no baseline, or a value that has no logarithm."
   change_pct: "The change in percent, on the log scale only."
   threshold: "The size of change, on the scale, that a stable participant exceeds 5% of the time."
-  is_flagged: Whether the change exceeds it; true for a fall to zero on the log scale. NULL with no threshold, as for a within-day or undated error.
+  is_flagged: Whether the change exceeds it; true for a fall to zero on the log scale. NULL with no threshold.
   is_device_change: "Whether the device differs from the baseline's, which could explain a change."
   retest_kind:
+  error_source: "Where the error comes from: `retests`, or the `residual` of `progression`."

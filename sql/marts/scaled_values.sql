@@ -1,5 +1,23 @@
--- A feature with no repeatability estimate stays raw. A zero, even one that rounding has left at
--- 3e-16, has no logarithm.
+-- Where the retests give no limit for changes, the mixed model's residual does, on its own scale.
+-- A feature with neither stays raw. A zero, even one that rounding has left at 3e-16, has no logarithm.
+with limits as (
+    select
+        cohort,
+        task,
+        feature_set,
+        feature,
+        case
+            when repeatability.change_limit is not null then 'retests'
+            when progression.change_limit is not null then 'residual'
+        end as error_source,
+        if(error_source = 'residual', progression.scale, repeatability.scale) as scale,
+        coalesce(repeatability.change_limit, progression.change_limit) as change_limit,
+        if(error_source = 'residual', 0, 1e-12 * mean) as least_positive,
+        retest_kind
+    from repeatability
+    left join progression using (cohort, task, feature_set, feature)
+)
+
 select
     participant_id,
     session_id,
@@ -13,12 +31,13 @@ select
     is_follow_up,
     is_device_change,
     value,
-    coalesce(repeatability.scale, 'raw') as scale,
+    coalesce(limits.scale, 'raw') as scale,
     case
-        when repeatability.scale = 'log' then ln(case when value > 1e-12 * mean then value end)
+        when limits.scale = 'log' then ln(case when value > least_positive then value end)
         else value
     end as scaled,
     change_limit,
-    retest_kind
+    retest_kind,
+    error_source
 from task_values
-left join repeatability using (cohort, task, feature_set, feature)
+left join limits using (cohort, task, feature_set, feature)

@@ -19,3 +19,4 @@ columns:
   scaled: The value on that scale; NULL where it has no logarithm.
   change_limit: "On that scale, how far 95% of stable sessions lie from their true level."
   retest_kind:
+  error_source: "Where the error comes from: `retests`, or the `residual` of `progression`."

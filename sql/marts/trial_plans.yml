@@ -1,6 +1,6 @@
 description: >-
   One row per trial, cohort, task and feature: the size of a two-arm comparison of change from
-  baseline. A study with follow-up and no trials of its own gets one named `default`.
+  baseline, or of slopes. A study with follow-up and no trials of its own gets one named `default`.
 group: repeatability
 columns:
   trial: {type: VARCHAR, description: The trial's name in study.toml.}
@@ -37,8 +37,13 @@ columns:
     type: VARCHAR
     description: >-
       `ok`, or why there is no size: `no_sem`, `within_day_error`, `undated_error`,
-      `too_little_follow_up`, `no_clear_change` or `needs_sd_change`.
+      `too_little_follow_up`, `no_clear_change`, `needs_sd_change`, or `other_scale` where the
+      trial's amounts are not on the mixed model's scale.
   retest_kind:
+  source:
+    type: VARCHAR
+    description: >-
+      `retests`; or `progression`, for a trial with `visit_months` or where retests give no error.
 tests:
   key: [trial, cohort, task, feature_set, feature]
   references: {feature_catalog: [feature_set, feature]}

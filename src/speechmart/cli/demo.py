@@ -7,8 +7,9 @@ from speechmart.cli.output import print_rows, say
 from speechmart.cli.run import run
 
 QUERY = (
-    "select task, feature_set, count(icc) as features, round(median(icc), 2) as median_icc "
-    "from repeatability where cohort = 'dysarthric' group by all order by all"
+    "select task, feature, n_per_arm, round(months_to_detect, 1) as months_to_detect "
+    "from endpoints where cohort = 'dysarthric' and finding = 'changes' "
+    "and feature_set in ('clinical', 'kinematics') order by n_per_arm_high limit 8"
 )
 
 
@@ -26,7 +27,7 @@ def demo(
     say(f"Writing a synthetic study to {folder}. No real person was recorded.")
     write_demo(folder)
     run(folder)
-    say("\nHow well the synthetic dysarthric cohort's features repeat:")
+    say("\nThe measures that follow the synthetic disease best, and the trial that each needs:")
     with PublishedStudy(folder) as published:
         result = published.connection.execute(QUERY)
         print_rows([column for column, *_ in result.description], result.fetchall())

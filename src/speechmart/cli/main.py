@@ -6,6 +6,7 @@ import sys
 import typer
 
 from speechmart.cli import (
+    composite,
     demo,
     diff,
     export,
@@ -13,6 +14,7 @@ from speechmart.cli import (
     freeze,
     init,
     predict,
+    progression,
     repeatability,
     run,
     sql,
@@ -36,6 +38,8 @@ for command in (
     sql.sql,
     ui.ui,
     repeatability.repeatability,
+    progression.progression,
+    composite.composite,
     predict.predict,
     freeze.freeze,
     diff.diff,

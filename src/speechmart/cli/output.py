@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TextIO
 
 if TYPE_CHECKING:
@@ -80,3 +81,18 @@ def print_rows(
     Console(width=None if sys.stdout.isatty() else 10_000).print(table)
     if len(shown) > TABLE_ROWS:
         print(f"These are the first {TABLE_ROWS} rows. --format csv prints them all.")
+
+
+def show_frame(
+    frame: "pd.DataFrame", output: Path | None, format: Format, brief: Sequence[str] | None = None
+) -> None:
+    """Write a frame to a CSV file or print it. A terminal gets only the `brief` columns."""
+    if output:
+        with output.open("wb") as file:
+            write_frame(file, frame)
+        print(printable(f"Wrote {len(frame):,} rows to {output}."), file=sys.stderr)
+    elif format == Format.csv:
+        write_frame(sys.stdout.buffer, frame)
+    else:
+        shown = (frame.filter(brief) if brief else frame).head(TABLE_ROWS + 1).astype(object)
+        print_rows(list(shown.columns), shown.where(shown.notna(), None).itertuples(index=False))

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from speechmart.cli.output import TABLE_ROWS, Format, print_rows, printable, write_frame
+from speechmart.cli.arguments import column_option, option
+from speechmart.cli.output import Format, printable, show_frame
 from speechmart.problems import InputError
 
 # What fits a terminal. CSV has every column.
@@ -15,45 +16,39 @@ BRIEF = (
 )
 
 
-def _option(panel: str, metavar: str, help: str) -> Any:
-    return typer.Option(help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
-
-
-def _column(help: str) -> Any:
-    return _option("Columns", "COL", help)
-
-
 def _retests(help: str) -> Any:
-    return _option("Retests", "N", help)
+    return option("Retests", "N", help)
 
 
 def _trial(help: str) -> Any:
-    return _option("Trial (--show trial_plans)", "N", help)
+    return option("Trial (--show trial_plans)", "N", help)
 
 
 def repeatability(
     table: Annotated[Path, typer.Argument(help="CSV, TSV or xlsx: one row a recording.")],
-    participant: Annotated[str, _column("Who was recorded.")],
+    participant: Annotated[str, column_option("Who was recorded.")],
     occasion: Annotated[
         str | None,
-        _column("The visit or date. Rows that share both are takes. Without it, rows are repeats."),
+        column_option(
+            "The visit or date. Rows that share both are takes. Without it, rows are repeats."
+        ),
     ] = None,
     output: Annotated[Path | None, typer.Option(help="Write a CSV file.", metavar="CSV")] = None,
     format: Annotated[Format, typer.Option(help="How to print the rows.")] = Format.table,
     show: Annotated[
         str, typer.Option(help="Another table, such as design_advice or changes.", metavar="NAME")
     ] = "repeatability",
-    cohort: Annotated[str | None, _column("Analyse each cohort apart.")] = None,
-    task: Annotated[str | None, _column("Analyse each task apart.")] = None,
-    item: Annotated[str | None, _column("Average takes within items first.")] = None,
-    device: Annotated[str | None, _column("Flag changes of device.")] = None,
-    within: Annotated[str | None, _column("Analyse each level apart, such as sex.")] = None,
-    day: Annotated[str | None, _column("Dates or study days. A day is one occasion.")] = None,
-    ignore: Annotated[list[str] | None, _column("Not a feature. Repeatable.")] = None,
+    cohort: Annotated[str | None, column_option("Analyse each cohort apart.")] = None,
+    task: Annotated[str | None, column_option("Analyse each task apart.")] = None,
+    item: Annotated[str | None, column_option("Average takes within items first.")] = None,
+    device: Annotated[str | None, column_option("Flag changes of device.")] = None,
+    within: Annotated[str | None, column_option("Analyse each level apart, such as sex.")] = None,
+    day: Annotated[str | None, column_option("Dates or study days. A day is one occasion.")] = None,
+    ignore: Annotated[list[str] | None, column_option("Not a feature. Repeatable.")] = None,
     date_order: Annotated[
-        Literal["dmy", "mdy"] | None, _option("Columns", "dmy|mdy", "How to read 03/04/2024.")
+        Literal["dmy", "mdy"] | None, option("Columns", "dmy|mdy", "How to read 03/04/2024.")
     ] = None,
-    sheet: Annotated[str | None, _option("Columns", "NAME", "A workbook's worksheet.")] = None,
+    sheet: Annotated[str | None, option("Columns", "NAME", "A workbook's worksheet.")] = None,
     window_days: Annotated[
         float | None, _retests("Later sessions are follow-up (14 with --day; inf for no limit).")
     ] = None,
@@ -69,7 +64,7 @@ def repeatability(
         ),
     ] = False,
     task_group: Annotated[
-        list[str] | None, _option("Retests", "A,B", "Also average these tasks. Repeatable.")
+        list[str] | None, option("Retests", "A,B", "Also average these tasks. Repeatable.")
     ] = None,
     difference: Annotated[float | None, _trial("Between arms, in the feature's unit.")] = None,
     slowing: Annotated[float | None, _trial("Or as a share of the mean change (0.5).")] = None,
@@ -106,16 +101,7 @@ def repeatability(
         result = table_of(analysis, "repeatability_within" if show == "repeatability" else show)
     unused = [key for key in ("cohort", "task", "feature_set") if key not in keys]
     result = result.drop(columns=unused, errors="ignore")
-    if output:
-        with output.open("wb") as file:
-            write_frame(file, result)
-        print(printable(f"Wrote {len(result):,} rows to {output}."), file=sys.stderr)
-    elif format == Format.csv:
-        write_frame(sys.stdout.buffer, result)
-    else:
-        brief = result.filter(BRIEF.split()) if show == "repeatability" else result
-        shown = brief.head(TABLE_ROWS + 1).astype(object)
-        print_rows(list(shown.columns), shown.where(shown.notna(), None).itertuples(index=False))
+    show_frame(result, output, format, BRIEF.split() if show == "repeatability" else None)
 
 
 def _for_a_table(note: str) -> str:

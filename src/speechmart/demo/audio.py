@@ -25,6 +25,7 @@ def write(folder: Path, visits: list[Visit]) -> str:
         for task, say in {"vowel": _sustained, "sentence": _sentence, "ddk": _ddk}.items():
             room = visit.chance(f"room {task}")
             speech = say(visit) * visit.traits("gain").uniform(0.5, 1) * room.uniform(0.7, 1.2)
+            speech = _placed(speech, room)
             recorded = synthesis.in_room(speech, room.uniform(38, 46), MARGIN_S, _seed(room))
             path = folder / "audio" / f"{visit.stem(task)}.wav"
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -32,14 +33,22 @@ def write(folder: Path, visits: list[Visit]) -> str:
     return SETTINGS
 
 
+def _placed(speech: Samples, room: np.random.Generator) -> Samples:
+    """The microphone is never placed twice alike: the sound is duller or brighter, with an echo."""
+    coloured = speech + room.uniform(-0.25, 0.25) * np.roll(speech, 1)
+    delay = int(room.integers(RATE // 1000, RATE // 200))
+    coloured[delay:] += room.uniform(0, 0.15) * speech[:-delay]
+    return np.asarray(coloured * speech.std() / coloured.std())
+
+
 def sentence_duration_s(visit: Visit) -> float:
     """The length of the sentence's file, margins included: a whole number of 10 ms."""
-    healthy = 1.3 * _personal(visit, "tempo", between=0.05, within=0.025)
+    healthy = 1.3 * _personal(visit, "tempo", between=0.06, within=0.04)
     return round(healthy * (1 + visit.severity) + 2 * MARGIN_S, 2)
 
 
 def ddk_rate_hz(visit: Visit) -> float:
-    return 6.4 * _personal(visit, "ddk", between=0.06, within=0.025) * (1 - 0.55 * visit.severity)
+    return 6.4 * _personal(visit, "ddk", between=0.07, within=0.04) * (1 - 0.55 * visit.severity)
 
 
 def _personal(visit: Visit, topic: str, between: float, within: float) -> float:
@@ -63,9 +72,9 @@ class _Voice:
     def at(cls, visit: Visit) -> "_Voice":
         f0_hz, tract_scale = (205, 1.14) if visit.sex == "F" else (120, 1.0)
         return cls(
-            f0_hz * _personal(visit, "pitch", between=0.09, within=0.025),
-            tract_scale * _personal(visit, "tract", between=0.035, within=0.01),
-            (1 + 3 * visit.severity) * _personal(visit, "roughness", between=0.2, within=0.12),
+            f0_hz * _personal(visit, "pitch", between=0.09, within=0.04),
+            tract_scale * _personal(visit, "tract", between=0.035, within=0.015),
+            (1 + 3 * visit.severity) * _personal(visit, "roughness", between=0.2, within=0.15),
         )
 
 

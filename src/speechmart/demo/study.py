@@ -20,13 +20,18 @@ picture = "connected"
 [repeatability]
 window_days = 7
 
+[endpoints]
+compare = {{ cohort = "control", arm = "placebo" }}  # without `arm`, the trial stays blind
+anchors = {{ bulbar_score = -1 }}
+
 [[participants]]
 path = "participants.csv"
+columns = {{ arm = "arm" }}
 
 [[assessments]]
 path = "scores.csv"
 columns = {{ participant = "ID", date = "Date", intelligibility_pct = "Intelligibility (%)", \
-speaking_rate_wpm = "Rate (WPM)" }}
+speaking_rate_wpm = "Rate (WPM)", bulbar_score = "Bulbar score" }}
 """
 
 
@@ -36,11 +41,15 @@ def _write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[obje
 
 
 def _scores(visit: Visit) -> tuple[object, ...]:
-    """Rate falls first, and intelligibility later, as they do in ALS."""
-    noise = visit.chance("scores").normal(size=2)
+    """Rate falls first, and intelligibility later, as they do in ALS.
+
+    The bulbar score runs from 12 down to 0, like that part of the ALSFRS-R.
+    """
+    noise = visit.chance("scores").normal(size=3)
     intelligibility = min(100, 99 - 60 * visit.severity**2 + 1.5 * noise[0])
     rate = 190 - 130 * visit.severity + 6 * noise[1]
-    return visit.participant, visit.date, round(intelligibility, 1), round(rate, 1)
+    bulbar = min(12, round(12 - 10 * visit.stage + 0.6 * noise[2])) if visit.stage else 12
+    return visit.participant, visit.date, round(intelligibility, 1), round(rate, 1), bulbar
 
 
 def write_demo(folder: Path, visits: list[Visit] | None = None) -> None:
@@ -53,9 +62,11 @@ def write_demo(folder: Path, visits: list[Visit] | None = None) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     unfinished.touch()
     visits = visits or plan_visits()
-    people = dict.fromkeys((v.participant, v.cohort, v.age, v.sex) for v in visits)
-    _write_sheet(folder / "participants.csv", ["participant", "cohort", "age", "sex"], people)
-    header = ["ID", "Date", "Intelligibility (%)", "Rate (WPM)"]
+    people = dict.fromkeys((v.participant, v.cohort, v.age, v.sex, v.arm) for v in visits)
+    _write_sheet(
+        folder / "participants.csv", ["participant", "cohort", "age", "sex", "arm"], people
+    )
+    header = ["ID", "Date", "Intelligibility (%)", "Rate (WPM)", "Bulbar score"]
     _write_sheet(folder / "scores.csv", header, map(_scores, visits))
     pieces = [part.write(folder, visits) for part in (audio, movement, transcripts, model)]
     text = "\n\n".join(piece.strip() for piece in [SETTINGS, *pieces])

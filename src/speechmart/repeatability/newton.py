@@ -10,6 +10,7 @@ from speechmart.repeatability.stacks import Flags, Floats, Integers, apply, diag
 MAX_ROUNDS = 200
 MAX_STEP = 2.0
 MAX_POSITION = 30.0  # where the likelihood has no peak short of a residual variance of zero
+MIDDLE = MAX_POSITION / 2  # where a signed ratio is zero
 ROUNDING = 1e-9
 
 
@@ -38,26 +39,31 @@ def minimise(
     sizes: Floats,
     held: Flags,
     tolerance: float,
+    *,
+    signed: bool = False,
+    rounds: int = MAX_ROUNDS,
 ) -> Optimum:
     """`surface(ratios, features)` is asked only about features that are still moving.
 
     Steps are taken in log(1 + size × ratio), where size is a level's typical number of
     observations: there the deviance of a balanced design is convex. `held` ratios stay at zero.
+    `signed` ratios may be negative too, and their steps are taken in asinh(size × ratio).
     """
     count = start.shape[1]
-    position = np.where(held, 0, np.log1p(sizes * start))
+    position = np.arcsinh(sizes * start) + MIDDLE if signed else np.log1p(sizes * start)
+    position = np.where(held, 0, position)
     step = np.zeros_like(position)
     deviance, log_residual = np.full(count, np.inf), np.full(count, np.nan)
     residual_slopes = np.zeros_like(position)
     details = np.empty(0)
     moving = np.arange(count)
-    for _ in range(MAX_ROUNDS):
+    for _ in range(rounds):
         trial = np.clip(position[:, moving] + step[:, moving], 0, MAX_POSITION)
-        found = surface(np.expm1(trial) / sizes[:, moving], moving)
-        stretch = np.exp(trial) / sizes[:, moving]
+        ratios, stretch, bend = _ratios(trial, sizes[:, moving], signed)
+        found = surface(ratios, moving)
         gradient = found.gradient * stretch
         hessian = found.hessian * stretch * stretch[:, None]
-        diagonal(hessian)[:] += gradient
+        diagonal(hessian)[:] += found.gradient * bend
         proposed = _bounded_step(trial, gradient, hessian, held[:, moving])
 
         better = found.deviance <= deviance[moving] + ROUNDING
@@ -77,7 +83,17 @@ def minimise(
     converged = np.isfinite(deviance)
     converged[moving] = False
     residual = np.exp(log_residual + (residual_slopes * step).sum(axis=0))
-    return Optimum(np.expm1(position + step) / sizes, residual, deviance, converged, details)
+    ratios = _ratios(position + step, sizes, signed)[0]
+    return Optimum(ratios, residual, deviance, converged, details)
+
+
+def _ratios(position: Floats, sizes: Floats, signed: bool) -> tuple[Floats, Floats, Floats]:
+    """The ratios at a position, and their first and second derivatives."""
+    if signed:
+        ratios = np.sinh(position - MIDDLE) / sizes
+        return ratios, np.cosh(position - MIDDLE) / sizes, ratios
+    stretch = np.exp(position) / sizes
+    return np.expm1(position) / sizes, stretch, stretch
 
 
 def _bounded_step(position: Floats, gradient: Floats, hessian: Floats, held: Flags) -> Floats:

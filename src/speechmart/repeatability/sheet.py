@@ -19,10 +19,12 @@ def read_table(
     ignore: Sequence[str] = (),
     date_order: DateOrder | None = None,
     worksheet: str | None = None,
+    labels: Sequence[str] = (),
 ) -> tuple[pd.DataFrame, list[str]]:
     """The numeric columns and the keys, which are named as asked; and the other columns' names.
 
-    `keys` gives a column for each role, such as participant.
+    `keys` gives a column for each role, such as participant. Those of `labels` that the table has
+    are kept even if they hold text.
     """
     roles = {**keys, "within": within} if within else keys
     try:
@@ -32,6 +34,8 @@ def read_table(
         others = [name for name in sheet.columns if name not in taken]
         names, values = sheet.numeric(others)
         columns = {name: _key(sheet, role, name, date_order) for role, name in roles.items()}
+        for name in {sheet.find(label) for label in labels} & (set(others) - set(names)):
+            columns[str(name)] = _key(sheet, "within", str(name), None)
     except InputError as error:
         message = str(error).replace(
             'set date_order = "dmy" or "mdy" for this source', "give --date-order dmy or mdy"
@@ -40,7 +44,7 @@ def read_table(
     frame = pd.concat(
         [pd.DataFrame(columns), pd.DataFrame(values, columns=names, copy=False)], axis=1
     )
-    return frame, sorted(set(others) - set(names))
+    return frame, sorted(set(others) - set(names) - set(columns))
 
 
 def _key(sheet: Sheet, role: str, column: str, order: DateOrder | None) -> list[Any]:

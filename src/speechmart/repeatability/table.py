@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from speechmart.repeatability.reml import as_matrix
 from speechmart.repeatability.retests import SESSION
 from speechmart.repeatability.stacks import Floats
 from speechmart.repeatability.strata import analyse_recordings
-from speechmart.settings.repeatability import RepeatabilitySettings
+from speechmart.settings.repeatability import RepeatabilitySettings, Trial
 
 FEATURE_SET = "table"
 
@@ -27,6 +27,20 @@ class Analysis:
     features: list[str]
     values: Floats
     tables: dict[str, pd.DataFrame]
+    trials: Sequence[Trial] = ()
+
+    def read(self, rows: Sequence[str]) -> Iterator[tuple[str, list[str], Floats]]:
+        yield FEATURE_SET, self.features, self.values[np.array(rows, int)]
+
+    def participants(self, traits: pd.DataFrame) -> pd.DataFrame:
+        """Each row's participant and cohort, beside columns that must not vary within a person."""
+        people = self.recordings[["participant_id", "cohort"]]
+        people = people.assign(**{str(name): column.array for name, column in traits.items()})
+        for column in people.columns[1:]:
+            counts = people.groupby("participant_id")[column].nunique()
+            if counts.max() > 1:
+                raise InputError(f"participant {counts.idxmax()} has more than one {column}")
+        return people
 
 
 def estimate(frame: pd.DataFrame, participant: str, occasion: str | None = None) -> pd.DataFrame:
@@ -123,7 +137,29 @@ def analyse(
         settings = settings.model_copy(update={"occasion": "label"})
     designs = [settings, *settings.cohorts.values()]
     traits = list(dict.fromkeys(design.within for design in designs if design.within))
-    keys = [participant, occasion, cohort, task, item, device, day, *traits, *ignore]
+    table = as_recordings(
+        frame, participant, occasion, cohort, task, item, device, day, [*traits, *ignore]
+    )
+    people = table.participants(frame[traits])
+    tables = analyse_recordings(
+        table.recordings, people, table.read, settings, default_limits=bool(day)
+    )
+    return replace(table, tables=tables, trials=settings.trials)
+
+
+def as_recordings(
+    frame: pd.DataFrame,
+    participant: str,
+    occasion: str | None,
+    cohort: str | None,
+    task: str | None,
+    item: str | None,
+    device: str | None,
+    day: str | None,
+    others: Collection[str],
+) -> Analysis:
+    """A table as a study's recordings, with no results yet. `others` are not features."""
+    keys = [participant, occasion, cohort, task, item, device, day, *others]
     for name in keys:
         if name is not None and name not in frame.columns:
             raise InputError(f"the table has no column {name!r}", "missing_column")
@@ -154,7 +190,7 @@ def analyse(
             "is_usable": True,
         }
     )
-    if day and is_by_day:
+    if day and occasion in (None, day):
         sessions = _whole_days(frame[day])
         recordings["session_id"] = sessions.astype("str").fillna("undated")
     elif occasion:
@@ -164,17 +200,7 @@ def analyse(
         sessions = recordings.groupby(["participant_id", "task", "item"]).cumcount() + 1
         recordings["session_id"] = sessions.astype("str")
     recordings = _in_time(recordings, sessions, frame[day] if day else None)
-    people = recordings[["participant_id", "cohort"]].assign(**{t: frame[t] for t in traits})
-    for column in people.columns[1:]:
-        counts = people.groupby("participant_id")[column].nunique()
-        if counts.max() > 1:
-            raise InputError(f"participant {counts.idxmax()} has more than one {column}")
-
-    def read(rows: Sequence[str]) -> Iterator[tuple[str, list[str], Floats]]:
-        yield FEATURE_SET, features, values[np.array(rows, int)]
-
-    tables = analyse_recordings(recordings, people, read, settings, default_limits=bool(day))
-    return Analysis(recordings, features, values, tables)
+    return Analysis(recordings, features, values, {})
 
 
 def _whole_days(days: "pd.Series[Any]") -> "pd.Series[Any]":

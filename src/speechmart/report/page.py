@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection
 
 from speechmart.report import wording
 from speechmart.report.contents import contents
+from speechmart.report.endpoints import endpoints
 from speechmart.report.features import feature_data
 from speechmart.report.methods import versions
 from speechmart.report.models import models
@@ -77,6 +78,7 @@ def render_report(release: DuckDBPyConnection, study: Study) -> str:
         **contents(release),
         study=study,
         is_synthetic=study.name in SYNTHETIC_NAMES,
+        endpoints=endpoints(release),
         retest=retest,
         has_series=has_series,
         models=found_models,

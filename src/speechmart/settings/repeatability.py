@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from speechmart.settings.base import Section
+from speechmart.settings.endpoints import VisitMonths
 
 
 class RetestDesign(Section):
@@ -20,7 +21,7 @@ class RetestDesign(Section):
 
 
 class Trial(Section):
-    """A two-arm comparison of change from baseline."""
+    """A two-arm comparison of change from baseline or, with `visit_months`, of slopes."""
 
     name: str
     cohort: str | None = None
@@ -31,6 +32,7 @@ class Trial(Section):
     dropout: float = Field(0, ge=0, lt=1)
     sessions: int = Field(1, ge=1)  # averaged at each end
     duration_days: float | None = Field(None, gt=0)
+    visit_months: VisitMonths | None = None
     difference: float | None = Field(None, allow_inf_nan=False)
     slowing: float = Field(0.5, gt=0, allow_inf_nan=False)  # of the mean change seen
     sd_change: float | None = Field(None, gt=0, allow_inf_nan=False)
@@ -42,6 +44,8 @@ class Trial(Section):
             raise ValueError("no trial can detect a difference of 0")
         if self.difference is not None and "slowing" in self.model_fields_set:
             raise ValueError("give difference or slowing, not both")
+        if self.visit_months and self.duration_days:
+            raise ValueError("give visit_months or duration_days, not both")
         return self
 
 

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from speechmart.settings.audio import AudioSettings
 from speechmart.settings.base import Section
+from speechmart.settings.endpoints import EndpointSettings
 from speechmart.settings.language import LanguageSettings
 from speechmart.settings.models import ModelSettings
 from speechmart.settings.participants import IdSettings, ProtocolSettings
@@ -63,6 +64,7 @@ class Study(Section):
     features: FeatureSettings = FeatureSettings()
     language: LanguageSettings = LanguageSettings()
     repeatability: RepeatabilitySettings = RepeatabilitySettings()
+    endpoints: EndpointSettings = EndpointSettings()
     models: list[ModelSettings] = Field(default_factory=list)
     extraction: ExtractionSettings = ExtractionSettings()
     schedule: ScheduleSettings = ScheduleSettings()
