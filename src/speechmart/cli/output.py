@@ -84,7 +84,7 @@ def print_rows(
 
 
 def show_frame(
-    frame: "pd.DataFrame", output: Path | None, format: Format, brief: Sequence[str] | None = None
+    frame: "pd.DataFrame", output: Path | None, format: Format, brief: list[str] | None = None
 ) -> None:
     """Write a frame to a CSV file or print it. A terminal gets only the `brief` columns."""
     if output:

@@ -92,7 +92,7 @@ def progression(
             raise InputError(f"--output would overwrite {source}; choose another name")
     if save_composite and save_composite.exists():
         raise InputError(f"{save_composite} exists, and a fixed composite is never overwritten")
-    keys = {
+    keys: dict[str, Any] = {
         role: given[role]
         for role in ("participant", "day", "cohort", "task", "item")
         if role in given

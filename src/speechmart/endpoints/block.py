@@ -50,7 +50,7 @@ class Block:
         return np.asarray((ROUNDING * (1 + size / self.unit).clip(max=1 / ROUNDING)) ** 2)
 
 
-def first_reason(reasons: dict[str, Any], otherwise: str = "ok") -> NDArray[np.object_]:
+def first_reason(reasons: dict[str, Any], otherwise: str | None = "ok") -> NDArray[np.object_]:
     """For each feature, the first of the reasons that holds."""
     holds = np.broadcast_arrays(*reasons.values())
     places = np.select(holds, range(len(reasons)), len(reasons))

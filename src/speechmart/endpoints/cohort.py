@@ -77,14 +77,13 @@ class Cohort:
             "best_feature_n_per_arm": sizes[1],
             "status": "ok",
         }
+        rises = [term.weight * each.unit * each.mean_slope for each, term in learned.terms]
         weights = [
             term.model_dump()
-            | {"feature_set": each.feature_set, "feature": each.feature}
-            | {"share": term.weight * each.unit * each.mean_slope}
-            for each, term in learned.terms
+            | {"feature_set": each.feature_set, "feature": each.feature, "share": rise / sum(rises)}
+            for (each, term), rise in zip(learned.terms, rises, strict=True)
         ]
-        total = sum(weight["share"] for weight in weights)
-        return row, [weight | {"share": weight["share"] / total} for weight in weights]
+        return row, weights
 
     def _held_out(self, scores: Floats) -> Columns:
         """The progression of the composite, and of the best feature averaged over its splits."""

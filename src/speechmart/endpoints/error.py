@@ -48,7 +48,7 @@ class Retests:
         fit = fit_linear(np.where(counts > 0, lines.mean[self.is_known], np.nan), self.design)
         share = divide(((counts > 0) / counts.clip(1)).sum(axis=0), (counts > 0).sum(axis=0))
         between = (fit.sd**2 - error * share).clip(0)
-        source = first_reason({self.source: is_retested, "residual": has_residual}, "none")
+        source = first_reason({self.source: is_retested, "residual": has_residual}, None)
         return {
             "icc_adjusted": divide(between, between + error),
             "error_sd": np.sqrt(error) * block.unit,

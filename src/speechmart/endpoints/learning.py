@@ -179,4 +179,4 @@ def _forward_selection(signal: Floats, correlations: Floats) -> tuple[list[int],
         overlap = unexplained[best] / unexplained[best, best]
         left = left - overlap * left[best]
         unexplained = unexplained - np.outer(overlap, unexplained[best])
-    return chosen, np.linalg.solve(correlations[np.ix_(chosen, chosen)], signal[chosen])
+    return chosen, np.asarray(np.linalg.solve(correlations[np.ix_(chosen, chosen)], signal[chosen]))

@@ -52,8 +52,8 @@ def fit_mixed(lines: Lines, starts: Floats, slopes: Floats) -> MixedFit:
     width = max(64, BATCH_CELLS // len(starts))
     batches = (lines.select(slice(first, first + width)) for first in range(0, count, width))
     rows = np.hstack([_Model(batch, starts, slopes).solve() for batch in batches])
-    terms, (*parts, is_singular, converged) = np.split(rows, [3 * slopes.shape[1]])
-    return MixedFit(Estimates(*np.split(terms, 3)), *parts, is_singular > 0, converged > 0)
+    terms, others = np.split(rows, [3 * slopes.shape[1]])
+    return MixedFit(Estimates(*np.split(terms, 3)), *others[:-2], *(others[-2:] > 0))
 
 
 def _reversed(rows: Floats, features: Flags) -> Floats:
@@ -113,7 +113,7 @@ class _Model:
     def _information(self, precision: Floats) -> Floats:
         """X'V⁻¹X, from each participant's Z'V⁻¹Z."""
         summed = self.pairs @ precision.reshape(self.pairs.shape[1], -1)
-        return summed.reshape(self.terms, self.terms, -1)
+        return np.asarray(summed.reshape(self.terms, self.terms, -1))
 
     def _score(self, precision: Floats, line: Floats) -> tuple[Floats, Floats]:
         """Each participant's precision times their line, and X' times all of those."""

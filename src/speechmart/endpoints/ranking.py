@@ -60,7 +60,7 @@ def endpoints(evidence: Evidence) -> Columns:
         "q_slope": fit["q"],
         "icc_adjusted": error["icc_adjusted"],
         "mdc": mdc,
-        "error_source": np.where(error["error_source"] == "none", None, error["error_source"]),
+        "error_source": error["error_source"],
         "months_to_detect": mdc / np.abs(clear_slope),
         "n_per_arm": trial.size(fit, clear_slope),
         "n_per_arm_high": trial.size(fit, least),
@@ -103,9 +103,9 @@ def _closest_score(associations: dict[str, Columns], unknown: Floats) -> Columns
     strengths = [1 + np.abs(found["r_within"]), np.abs(found["r_between"])]
     strength = np.select([is_within, is_between], strengths, -np.nan_to_num(p, nan=2))
     best = strength.argmax(axis=0), np.arange(len(unknown))
-    measures = np.array([*associations] or [None], object)
+    measures = np.array([*associations, None], object)
     return {
-        "measure": np.where(np.isnan(p[best]), None, measures[best[0]]),  # type: ignore[call-overload]
+        "measure": measures[np.where(np.isnan(p[best]), -1, best[0])],
         "r_between": found["r_between"][best],
         "r_within": found["r_within"][best],
         "p": p[best],

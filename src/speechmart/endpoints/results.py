@@ -140,6 +140,7 @@ class Results:
     def _design(self, name: str, evidence: Evidence) -> dict[str, Any]:
         cohort, trial = self.cohorts[name], evidence.trial
         has_follow_up = cohort.timeline.has_follow_up
+        sources = set(evidence.error["error_source"])
         gaps = {
             "change over time (no follow-up)": not has_follow_up,
             "whether healthy people change too (no controls were followed)": has_follow_up
@@ -148,9 +149,7 @@ class Results:
             "differences from another group (none was compared)": not evidence.at_baseline
             and not is_control(name),
             "links to a clinical score (no numeric assessments)": not evidence.associations,
-            "day-to-day error (no retests on other days)": not np.isin(
-                ["retests", "residual"], list(set(evidence.error["error_source"]))
-            ).any(),
+            "day-to-day error (no retests on other days)": not sources & {"retests", "residual"},
         }
         return {
             "cohort": name,
@@ -167,7 +166,7 @@ class Results:
 
 def _flag(holds: Any, p: Floats) -> Any:
     """True or false, or None where there was no test."""
-    return np.where(np.isnan(p), None, holds)  # type: ignore[call-overload]
+    return np.where(np.isnan(p), None, holds)
 
 
 def _important_changes(association: Columns, change: float, ranked: Columns) -> Columns:

@@ -80,13 +80,11 @@ def plan_from_slopes(
         progression.reindex(columns=[*KEY, *FITTED]).astype(dict.fromkeys(KEY, "str")), "left"
     )
     named = {trial.name: trial for trial in trials}
-    for (name, days), rows in plans.groupby(
-        ["trial", "duration_days"], dropna=False
-    ).groups.items():
-        trial = named.get(name, Trial(name="default"))
-        fit = fits.loc[rows]
+    for _, rows in plans.groupby(["trial", "duration_days"], dropna=False):
+        trial = named.get(rows.trial.iloc[0], Trial(name="default"))
+        fit, days = fits.loc[rows.index], rows.duration_days.iloc[0]
         if not trial.visit_months:
-            lacks_error = plans.status[rows].isin(NO_ERROR) & (days > 0)
+            lacks_error = rows.status.isin(NO_ERROR) & (days > 0)
             fit = fit[lacks_error & (fit.status == "ok")]
         if len(fit):
             months = trial.visit_months or [0, days / MONTH_DAYS]

@@ -105,8 +105,8 @@ def analyse(
     if not task:
         changes["composites"] = [c.model_copy(update={"task": None}) for c in settings.composites]
     settings = settings.model_copy(update=changes)
-    found = analyse_study(tables | {"recordings": recordings}, table.read, settings, always=True)
-    return replace(table, tables=tables | found)
+    results = analyse_study(tables | {"recordings": recordings}, table.read, settings, always=True)
+    return replace(table, tables=tables | results)
 
 
 def _columns(names: list[str], wanted: Iterable[str]) -> list[str]:
