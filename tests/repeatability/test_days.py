@@ -37,7 +37,11 @@ def test_a_doubtful_error_is_named_and_unused_until_it_is_trusted(kind):
     assert f"{kind}_error" in set(found.tables["repeatability_problems"].code)
     for name in ("repeatability", "design_advice", "trial_plans", "repeatability_shares"):
         assert set(table_of(found, name).retest_kind) == {kind}
-    assert table_of(found, "changes").is_flagged.isna().all()
+    changes = table_of(found, "changes")
+    if kind == "undated":
+        assert changes.is_flagged.isna().all()
+    else:  # the scatter over the months gives a day-to-day error instead
+        assert set(changes.error_source) == {"residual"} and changes.is_flagged.mean() < 0.07
     assert set(found.tables["trial_plans"].status) == {f"{kind}_error"}
     assert found.tables["trial_plans"].n_per_arm.isna().all()
 
