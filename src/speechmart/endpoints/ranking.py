@@ -168,8 +168,8 @@ def _change(row: Any, evidence: Evidence) -> list[str]:
     if np.isnan(row.n_per_arm):
         return [f"{change}."]
     return [
-        f"{change}. A {trial.length:g}-month trial needs {row.n_per_arm:,.0f} an arm to show a "
-        f"{trial.slowing:.0%} slowing."
+        f"{change}. A {trial.length:g}-month trial needs {row.n_per_arm:,.0f} participants an "
+        f"arm to show a {trial.slowing:.0%} slowing."
     ]
 
 
