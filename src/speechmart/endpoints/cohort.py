@@ -16,9 +16,12 @@ from speechmart.repeatability.stacks import Floats
 from speechmart.settings.endpoints import EndpointSettings
 
 # Held-out participants cannot expose a lone lucky feature, since every fold would choose it.
-MIN_CHANGING, CHANGING_Q = 3, 0.1
+MIN_CHANGING, CHANGING_Q = 3, 0.05
 MIN_CERTAIN, CERTAIN_Q = 2, 0.001
 HELD_OUT_P = 0.002
+NO_COMPOSITE = dict.fromkeys(["n_features", "best_feature_set", "best_feature"]) | dict.fromkeys(
+    ["n_per_arm", "n_per_arm_low", "n_per_arm_high", "best_feature_n_per_arm"], np.nan
+)
 
 
 class Cohort:
@@ -58,13 +61,13 @@ class Cohort:
     def composite(self, q: Floats) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         """The row of `composites` and those of `composite_weights`. `q` is each feature's."""
         if not self.learner:
-            return {"status": "too_few_participants"}, []
+            return NO_COMPOSITE | {"status": "too_few_participants"}, []
         is_shown = (q < CHANGING_Q).sum() >= MIN_CHANGING or (q < CERTAIN_Q).sum() >= MIN_CERTAIN
         if not is_shown or not (learned := self.learner.finish()):
-            return {"status": "no_clear_change"}, []
+            return NO_COMPOSITE | {"status": "no_clear_change"}, []
         fit = self._held_out(learned.held_out)
         if not (fit["p"][0] < HELD_OUT_P and fit["slope_per_month"][0] > 0):
-            return {"status": "not_confirmed"}, []
+            return NO_COMPOSITE | {"status": "not_confirmed"}, []
         rising = np.where(fit["slope_per_month"] > 0, fit["slope_per_month"], np.nan)
         sizes = self.trial.size(fit, rising)
         row = {
