@@ -21,8 +21,10 @@ from speechmart.expectations import checks
 from speechmart.inventory.recording import ListedRecording
 from speechmart.modeling import new_files, store
 from speechmart.modeling.columns import row_numbers
+from speechmart.modeling.covariates import covariate_values
 from speechmart.modeling.folds import speaker_ids
 from speechmart.pipelines.run import run_study
+from speechmart.problems import InputError
 from studies import query, record, write_study
 
 PEOPLE = [f"P{letter}" for letter in "ACEGIKMOQSUW"]
@@ -99,6 +101,22 @@ def test_only_files_that_are_known_to_be_of_one_visit_are_scored_together():
     assert sessions(["a1", "a2", "b1"]) == [0, 0, 1]
     assert sessions(["a1", "a1", "a2", "b1", "b2"]) == [0, 1, 2, 3, 3]  # a's paths told nothing
     assert sessions(["a1", "a1", "b1"], one_session=True) == [0, 0, 0]
+
+
+def test_a_new_files_covariates_are_those_given_or_else_the_studys():
+    speakers = simulate(6, takes=1)
+    speakers.participants["Age"] = 40.0 + np.arange(6)
+    model, _ = speakers.run(candidate="linear", folds=2, covariates="Age")
+    listed = pd.DataFrame({"participant_id": ["P0002", "new"]})
+
+    def ages(**given):
+        known = new_files._with_covariates(model, listed, given, speakers.participants)
+        return covariate_values(known, model.columns[-1:])[:, 0]
+
+    np.testing.assert_array_equal(ages(), [42, np.nan])
+    np.testing.assert_array_equal(ages(AGE="63"), [63, 63])
+    with pytest.raises(InputError, match=r"no covariate `sex`\. It has: age"):
+        ages(sex="F")
 
 
 def test_a_file_unlike_the_training_data_gets_a_warning(study, tmp_path):
