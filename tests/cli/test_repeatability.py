@@ -37,6 +37,19 @@ def test_a_table_as_people_type_it_gives_the_same_result(invoke):
     pd.testing.assert_frame_equal(found.drop(columns="feature"), clean.drop(columns="feature"))
 
 
+def test_a_code_for_a_missing_value_is_an_empty_cell(invoke):
+    coded, empty = (
+        invoke(RATINGS.replace("T1,1,9", f"T1,1,{c}"), "--format=csv") for c in (-99, "")
+    )
+    assert coded.stdout == empty.stdout
+    assert "cell C2 (rating): -99" in coded.stderr
+
+
+def test_codes_that_differ_only_in_zeros_are_not_merged(invoke):
+    with pytest.raises(InputError, match="01 and 001 may be one person or two"):
+        invoke(RATINGS.replace("T1,", "01,").replace("T2,", "001,"))
+
+
 def test_dates_in_any_spelling_keep_their_order(invoke):
     table = pd.read_csv(io.StringIO(RATINGS))
     dates = pd.Timestamp("2024-01-30") + pd.to_timedelta(table.occasion, "D")

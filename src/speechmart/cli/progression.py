@@ -104,10 +104,9 @@ def progression(
         *USUAL_COVARIATES,
         *(score or []),
     ]
-    frame, skipped = read_table(table, keys, None, ignore or [], date_order, sheet, labels)
+    frame, notes = read_table(table, keys, None, ignore or [], date_order, sheet, labels)
     analysis = analyse(frame, **keys, scores=score or [], settings=settings)
 
-    notes = [f"Not numeric, so left out: {', '.join(skipped[:20])}"] if skipped else []
     for problem in analysis.tables["endpoint_problems"].itertuples():
         if problem.severity == "error":
             raise InputError(str(problem.message))

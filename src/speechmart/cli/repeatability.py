@@ -87,9 +87,8 @@ def repeatability(
     settings = _settings(given)
     roles = ("participant", "occasion", "cohort", "task", "item", "device", "day")
     keys = {role: given[role] for role in roles if role in given}
-    frame, skipped = read_table(table, keys, within, ignore or [], date_order, sheet)
+    frame, notes = read_table(table, keys, within, ignore or [], date_order, sheet)
     analysis = analyse(frame, **keys, settings=settings)
-    notes = [f"Not numeric, so left out: {', '.join(skipped[:20])}"] if skipped else []
     for note in [*notes, *analysis.tables["repeatability_problems"].message]:
         print(printable(_for_a_table(note)), file=sys.stderr)
 

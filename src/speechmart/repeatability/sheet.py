@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from speechmart.keys import canonical_id, spellings
+from speechmart.keys import canonical_id, fold_case, spellings
 from speechmart.problems import InputError
 from speechmart.readers.sheets import Sheet, check_size, read_sheet
 from speechmart.readers.sheets.dates import DateOrder
+from speechmart.readers.sheets.missing import blank_non_values
 
 
 def read_table(
@@ -21,7 +22,7 @@ def read_table(
     worksheet: str | None = None,
     labels: Sequence[str] = (),
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The numeric columns and the keys, which are named as asked; and the other columns' names.
+    """The numeric columns and the keys, which are named as asked; and notes on what is left out.
 
     `keys` gives a column for each role, such as participant. Those of `labels` that the table has
     are kept even if they hold text.
@@ -33,6 +34,7 @@ def read_table(
         taken = {sheet.require(name) for name in [*roles.values(), *ignore]}
         others = [name for name in sheet.columns if name not in taken]
         names, values = sheet.numeric(others)
+        notes = [problem.message for problem in blank_non_values(sheet, names, values)]
         columns = {name: _key(sheet, role, name, date_order) for role, name in roles.items()}
         for name in {sheet.find(label) for label in labels} & (set(others) - set(names)):
             columns[str(name)] = _key(sheet, "within", str(name), None)
@@ -44,7 +46,9 @@ def read_table(
     frame = pd.concat(
         [pd.DataFrame(columns), pd.DataFrame(values, columns=names, copy=False)], axis=1
     )
-    return frame, sorted(set(others) - set(names) - set(columns))
+    if skipped := sorted(set(others) - set(names) - set(columns)):
+        notes.append(f"Not numeric, so left out: {', '.join(skipped[:20])}")
+    return frame, notes
 
 
 def _key(sheet: Sheet, role: str, column: str, order: DateOrder | None) -> list[Any]:
@@ -70,4 +74,11 @@ def _key(sheet: Sheet, role: str, column: str, order: DateOrder | None) -> list[
                 for day, time in zip(dates, times, strict=True)
             ]
     spelled = spellings(text for text in texts if text)
+    for row, text in enumerate(texts) if role == "participant" else ():
+        if text and fold_case(text) != fold_case(other := spelled[canonical_id(text)]):
+            raise InputError(
+                f"cell {sheet.cell(row, column)} ({column}): {text} and {other} may be one person "
+                "or two; spell them alike, or give one of them another code",
+                "ambiguous_spelling",
+            )
     return [text and spelled[canonical_id(text)] for text in texts]
