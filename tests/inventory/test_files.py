@@ -102,7 +102,7 @@ def test_a_manifest(tmp_path):
     assert "cell A3" in messages(found, "missing_file")[0]
     assert "cell B4" in messages(found, "no_participant")[0]
     watched = watched_paths(load_study(tmp_path), {"b"}.__contains__)
-    assert watched == [tmp_path / "lists/files.csv", tmp_path / "a.wav"]
+    assert watched == [tmp_path / name for name in ("review.csv", "lists/files.csv", "a.wav")]
 
 
 def test_a_manifest_whose_files_are_all_gone_stops_the_run(tmp_path):
@@ -127,7 +127,9 @@ def test_watched_paths_cover_folders_and_sheets(tmp_path):
     settings = AUDIO + TEXT + '[[participants]]\npath = "p.csv"\n[language]\nnorms = "n.csv"'
     write_files(tmp_path, {"study.toml": settings})
     watched = watched_paths(load_study(tmp_path))
-    assert watched == [tmp_path / name for name in ("audio", "text", "p.csv", "n.csv")]
+    assert watched == [
+        tmp_path / name for name in ("audio", "text", "p.csv", "n.csv", "review.csv")
+    ]
 
 
 @pytest.fixture
