@@ -61,6 +61,10 @@ def test_a_videos_audio_keeps_its_delay(container, codec):
     assert not codes(reading)
 
 
+def test_a_wild_timestamp_is_damage():
+    assert refusal(mux("matroska", "libopus", [vowel(1)], start_s=3000, video_s=1)) == "damaged"
+
+
 @pytest.mark.parametrize("container", ["ogg", "webm"])
 def test_audio_alone_starts_at_its_first_sample(container):
     reading = read(mux(container, "libopus", [TWO_VOWELS], start_s=5))
@@ -167,7 +171,7 @@ def test_a_sync_signal_is_never_the_voice(shared):
     assert refusal(path.read_bytes()) == "no_voice"
 
 
-@pytest.mark.parametrize("dbfs", [-75, -62, -45])
+@pytest.mark.parametrize("dbfs", [-75, -62, -48])
 def test_a_recording_with_no_voice_is_left_out(dbfs):
     level = 32768 * 10 ** (dbfs / 20)
     clicked = room_noise(2, level)

@@ -24,7 +24,7 @@ BAND_EDGES_HZ = (250, 1000, 2500, 5000)
 RISE_DB, SURE_RISE_DB = 6, 15  # steady noise rises by about 3 dB, and a breath by about 10
 RUMBLE_HZ = 80
 MOST_FRAMES = 2400
-LOUD_DBFS = -35  # a louder sound is never taken for an empty room
+LOUD_DBFS = -41  # a louder sound is never taken for an empty room
 FAINT_DBFS = -50
 RESONANCE_DB = 8
 HUM_HZ = (50, 60, 100, 120, 150, 180)
@@ -111,4 +111,11 @@ def _resonance_db(spectrum: Floats, hz: Floats, pitch_hz: float) -> float:
     if edges.size < 3:
         return 0.0
     level = decibels(np.add.reduceat(spectrum, edges)[:-1])
-    return float((level - np.minimum.accumulate(level)).max())
+    # A formant can also be a shelf, which shows as a hump once a room's slope is taken out.
+    tilted = level + decibels(np.arange(1.0, level.size + 1))
+    humps = np.minimum(_climb(tilted), _climb(tilted[::-1])[::-1])
+    return float(max(_climb(level).max(), humps.max()))
+
+
+def _climb(level: Floats) -> Floats:
+    return level - np.minimum.accumulate(level)

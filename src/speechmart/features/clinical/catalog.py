@@ -37,9 +37,9 @@ _MEASURES = {
         "pitch_period_entropy": ("0-1", "How unpredictable the pitch is.", PPE),
     },
     "tremor": {
-        "frequency_tremor_rate_hz": ("Hz", "How fast the pitch wavers, within 2-15 Hz.", TREMOR),
+        "frequency_tremor_rate_hz": ("Hz", "The rate of a pitch tremor, if there is one.", TREMOR),
         "frequency_tremor_depth_pct": ("%", "How far the pitch wavers either way.", TREMOR),
-        "amplitude_tremor_rate_hz": ("Hz", "How fast the level wavers, within 2-15 Hz.", TREMOR),
+        "amplitude_tremor_rate_hz": ("Hz", "The rate of a level tremor, if there is one.", TREMOR),
         "amplitude_tremor_depth_pct": ("%", "How far the amplitude wavers either way.", TREMOR),
     },
     "energy": {
@@ -50,8 +50,8 @@ _MEASURES = {
     "formants": {
         "f1_hz": ("Hz", "First formant; higher with an open jaw.", FORMANTS),
         "f2_hz": ("Hz", "Second formant; higher with the tongue forward.", FORMANTS),
-        "f1_fluctuation_pct": ("%", "Mean change in F1 over 0.1 s.", STABILITY),
-        "f2_fluctuation_pct": ("%", "Mean change in F2 over 0.1 s.", STABILITY),
+        "f1_fluctuation_pct": ("%", "Typical change in F1 over 0.1 s.", STABILITY),
+        "f2_fluctuation_pct": ("%", "Typical change in F2 over 0.1 s.", STABILITY),
     },
     "temporal": {
         "phonation_time_s": ("s", "Length of the longest unbroken vowel.", MAXIMUM),

@@ -47,7 +47,11 @@ def measure_formants(samples: Floats, rate: float, pulses_s: Floats, vowel: str 
         if track.size:
             named[f"{name}_hz"] = np.exp(track.mean())
         if track.size > 2 * HOPS:
-            named[f"{name}_fluctuation_pct"] = 100 * np.abs(track[HOPS:] - track[:-HOPS]).mean()
+            # A moving tongue shows in every fit and lasts. One fit's leap to another resonance is
+            # an error, so it is the median over fits, and the middle half over time, that count.
+            changes = np.median(np.abs(by_model[usable][HOPS:] - by_model[usable][:-HOPS]), axis=1)
+            middle_half = np.quantile(changes, np.linspace(0.25, 0.75, 21))
+            named[f"{name}_fluctuation_pct"] = 100 * middle_half.mean()
     return named
 
 

@@ -11,7 +11,7 @@ SEGMENT_S = 2.0
 SHORTEST_S = 0.75  # three cycles of a 4 Hz tremor
 NO_TREMOR = "no tremor"
 PEAK_HZ = 1.0  # a tremor's power lies within this of its rate
-LEAST_SHARE = 0.65  # of the band's power per octave
+LEAST_SHARE = 0.6  # of the band's power per octave
 
 
 def tremor(
@@ -46,6 +46,9 @@ def _spectrum(contour: Floats, step_s: float, size: int) -> Floats:
     segments = contour[starts[:, None] + np.arange(width)]
     trend = np.vander(np.linspace(-1, 1, width), 3)
     segments -= (trend @ np.linalg.lstsq(trend, segments.T)[0]).T
+    # As a share of the mean: in decibels, one brief dip would outweigh a whole tremor.
+    segments = np.exp(segments)
+    segments = segments / segments.mean(axis=1, keepdims=True) - 1
 
     # Flat but for its ends, so that a short vowel counts in full.
     taper = np.sin(np.pi / 2 * np.minimum(4 * np.bartlett(width), 1)) ** 2

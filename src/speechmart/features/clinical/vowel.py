@@ -17,6 +17,7 @@ from speechmart.features.clinical.contours import (
     runs,
 )
 from speechmart.features.clinical.dropouts import find_dropouts
+from speechmart.readers.presence import Presence, find_voice
 
 STEADY_RANGE_DB = 20
 SHORTEST_EDGE_S, LONGEST_EDGE_S = 0.1, 0.5
@@ -37,7 +38,10 @@ def find_vowel(sound: Any, contours: Contours) -> Vowel | None:
     is_muted = inside(dropouts, count)
     phrases = runs(inside(find_phrases(contours), count) | is_muted, contours.frames(PAUSE_S))
     if not phrases.size:
-        return None
+        # Its level alone cannot tell a toneless vowel with no margins from an empty room.
+        if find_voice(sound.values[0], round(sound.sampling_frequency)) is not Presence.VOICE:
+            return None
+        phrases = np.array([[0, count]])
     start, end = phrases[np.diff(phrases).argmax()]
     heard = start + np.flatnonzero(~is_muted[start:end])
     if not heard.size:

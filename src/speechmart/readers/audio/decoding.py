@@ -16,6 +16,7 @@ Samples = NDArray[np.float32]
 # A channel this faint may only be picking up its neighbour.
 FAINT_PEAK, BLEED_RATIO = 0.05, 10
 BARELY_RECORDED_PEAK, DEAD_PEAK = 0.01, 0.001
+LONGEST_GAPS_S = 60  # beyond ten times the audio that is there
 SQUARE_CREST = 1.4  # peak over RMS; less is a square wave, such as an articulograph's sync signal
 
 
@@ -128,7 +129,11 @@ def _read_channel(source: Source, index: int) -> Samples:
     samples = parts[1] if len(parts) == 2 else np.concatenate(parts)
     if not source.gaps or source.damaged_s > MAX_MISSING_S:
         return samples
-    check_length(count + sum(source.gaps.values()), source.rate)
+    absent = sum(source.gaps.values())
+    if absent > LONGEST_GAPS_S * source.rate + 10 * count:
+        message = f"Its timestamps skip {absent / source.rate:.0f} s, so the file is damaged."
+        raise InputError(message, "damaged")
+    check_length(count + absent, source.rate)
     silences = [np.zeros(length, np.float32) for length in [*source.gaps.values(), 0]]
     pieces = zip(np.split(samples, list(source.gaps)), silences, strict=True)
     return np.concatenate([part for pair in pieces for part in pair])
