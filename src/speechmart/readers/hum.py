@@ -26,7 +26,7 @@ HIGHEST_HZ = 2000
 BLOCK_S = 0.1  # whole cycles of both mains, so that each line has a bin to itself
 SEGMENT_BLOCKS = 120  # 6 s, over which the mains keeps its frequency
 FEWEST_BLOCKS = 8
-FAINTEST = 10 ** (-45 / 10)  # of the loudest block's power; fainter hum changes no measure
+FAINTEST_DB = 45  # below the loudest block; fainter hum changes no measure
 AGREEMENT = 0.1  # a block shows a line when what is left has under this share of its power
 HARMONIC_HZ = 3  # a line this near a harmonic of a held pitch may be the voice
 
@@ -38,8 +38,10 @@ class Hum:
     below_voice_db: float
 
 
-def find_hum(samples: Floats | NDArray[np.int16], rate: int) -> Hum | None:
-    """The hum in a recording, or None if it has none that matters."""
+def find_hum(
+    samples: Floats | NDArray[np.int16], rate: int, within_db: float = FAINTEST_DB
+) -> Hum | None:
+    """The hum in a recording, or None if it has none within so many decibels of the voice."""
     hop = round(BLOCK_S * rate / 2)
     if samples.size < (FEWEST_BLOCKS + 1) * hop or rate < 3 * HIGHEST_HZ:
         return None
@@ -48,10 +50,10 @@ def find_hum(samples: Floats | NDArray[np.int16], rate: int) -> Hum | None:
     is_loud = power > power.max() / 10
     # Before a held vowel begins, a line on one of its harmonics can only be hum.
     is_before = np.arange(power.size) < is_loud.argmax() - 1
-    hum, mains_hz = None, 0
+    hum, mains_hz, least_power = None, 0, power.max() * 10 ** (-within_db / 10)
     for rows in np.array_split(np.arange(power.size), -(-power.size // SEGMENT_BLOCKS)):
         part = slice(rows[0], rows[-1] + 1)
-        found = _fit_segment(blocks[part], rate, is_loud[part], is_before[part], power.max())
+        found = _fit_segment(blocks[part], rate, is_loud[part], is_before[part], least_power)
         if found is None:
             continue
         hz, amplitudes, mains_hz = found
@@ -70,35 +72,40 @@ def find_hum(samples: Floats | NDArray[np.int16], rate: int) -> Hum | None:
 
 
 def _fit_segment(
-    blocks: Floats, rate: int, is_loud: Mask, is_before: Mask, loudest: float
+    blocks: Floats, rate: int, is_loud: Mask, is_before: Mask, least_power: float
 ) -> tuple[Floats, Complexes, int] | None:
     """The frequencies and complex amplitudes of the lines, and which mains they are from."""
     width = blocks.shape[1]
     spectra = np.fft.rfft(blocks * hann(width))[:, : round(HIGHEST_HZ * BLOCK_S) + 2] * (4 / width)
     heights = np.abs(spectra)
     times = (np.arange(len(blocks)) + 1) * (width / 2 / rate)
-    best, most_power, pitch_hz = None, FAINTEST * loudest, None
+    best, most_power, pitch_hz = None, least_power, None
     for mains_hz in MAINS_HZ:
         numbers = np.arange(1, HIGHEST_HZ // mains_hz + 1)
         bins = numbers * round(mains_hz * BLOCK_S)
-        # Each line as it would be at the segment's start, were the mains exact.
-        turns = bins[:, None] / 2 - (numbers * mains_hz)[:, None] * times
-        lines = spectra[:, bins].T * np.exp(2j * np.pi * turns)
         is_peak = (heights[:, bins] > np.maximum(heights[:, bins - 1], heights[:, bins + 1])).T
-        peaks = np.sort(heights[:, bins].T * is_peak)
-        if peaks[:, -max(len(blocks) // 5, 6)].max() ** 2 < most_power / 2:
+        is_strong = is_peak & (heights[:, bins].T ** 2 > most_power / 2)
+        fewest = max(len(blocks) // 5, 6)
+        if is_strong.sum(axis=1).max() < fewest:
             continue
-        if pitch_hz is None:
-            pitch_hz = _held_pitch(blocks, is_loud, rate)
+        pitch_hz = pitch_hz or _held_pitch(blocks, is_loud, rate)
         off_harmonic = np.abs((numbers * mains_hz + pitch_hz / 2) % pitch_hz - pitch_hz / 2)
         is_apart = off_harmonic > np.maximum(HARMONIC_HZ, 0.004 * numbers * mains_hz)
         is_usable = is_apart[:, None] | is_before
-        drift_hz = _drift(lines * (is_usable & is_peak), numbers, times)
-        lines *= np.exp(-2j * np.pi * drift_hz * numbers[:, None] * times)
-        amplitudes, is_certain, is_likely = _fit_lines(lines, is_usable, is_peak)
-        if (power := (np.abs(amplitudes[is_certain]) ** 2).sum() / 2) > most_power:
-            hz = numbers[is_likely] * (mains_hz + drift_hz)
-            best, most_power = (hz, amplitudes[is_likely], mains_hz), power
+        # Most recordings have no hum, which their few strong lines show at little cost.
+        strong = np.flatnonzero((is_strong & is_usable).sum(axis=1) >= 6)
+        for rows in (strong, np.arange(numbers.size)) if strong.size else ():
+            # Each line as it would be at the segment's start, were the mains exact.
+            turns = bins[rows, None] / 2 - (numbers[rows] * mains_hz)[:, None] * times
+            lines = spectra[:, bins[rows]].T * np.exp(2j * np.pi * turns)
+            drift_hz = _drift(lines * (is_usable & is_peak)[rows], numbers[rows], times)
+            lines *= np.exp(-2j * np.pi * drift_hz * numbers[rows, None] * times)
+            amplitudes, is_certain, is_likely = _fit_lines(lines, is_usable[rows], is_peak[rows])
+            if (power := (np.abs(amplitudes[is_certain]) ** 2).sum() / 2) <= most_power:
+                break
+            if rows is not strong:
+                hz = numbers[is_likely] * (mains_hz + drift_hz)
+                best, most_power = (hz, amplitudes[is_likely], mains_hz), power
     return best
 
 

@@ -51,8 +51,12 @@ def find_voice(samples: Floats, rate: int) -> Presence:
     is_short = is_live.sum() < WORD_FRAMES
     if is_short and not is_faint:
         return Presence.VOICE  # one syllable can fill it, so nothing would rise
-    if is_loud and np.count_nonzero(np.diff(is_live, prepend=False)) > 2:
-        return Presence.VOICE  # it comes and goes, through a noise gate
+    is_gated = np.count_nonzero(np.diff(is_live, prepend=False)) > 2
+    if is_loud and (
+        is_gated
+        or level_dbfs - decibels(np.sort(power[is_live])[SYLLABLE_FRAMES // 2]) > SURE_RISE_DB + 5
+    ):
+        return Presence.VOICE  # the usual case, which needs no spectrum
     rise_db = _rise_db(frames, is_live, rate)
     if rise_db > (SURE_RISE_DB if is_faint else RISE_DB):
         return Presence.VOICE

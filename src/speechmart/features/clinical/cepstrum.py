@@ -55,7 +55,9 @@ def _prominences_db(powers: Floats, floor_hz: float, ceiling_hz: float) -> Float
     first, last = int(np.ceil(shortest)), int(longest)
     left, here, right = (levels[:, first + shift : last + 1 + shift] for shift in (-1, 0, 1))
     is_peak = (here > left) & (here >= right)
-    offsets = np.where(is_peak, 0.5 * (right - left), 0) / np.where(is_peak, 2 * here - left - right, 1)
+    offsets = np.where(is_peak, 0.5 * (right - left), 0) / np.where(
+        is_peak, 2 * here - left - right, 1
+    )
     heights = here + 0.25 * (right - left) * offsets
     rows, best = np.arange(frames), heights.argmax(axis=1)
     places = np.clip(first + best + offsets[rows, best], shortest, longest)

@@ -6,6 +6,7 @@ thresholds and interpolation are Praat's, and the tests hold the two together.
 """
 
 import math
+import os
 import platform
 import struct
 import tempfile
@@ -70,13 +71,15 @@ class Correlations:
 
         count = len(self.times)
         grid = *self.domain, count, self.step_s, self.times[0], self.ceiling_hz, self.most + 1
-        with tempfile.TemporaryDirectory() as folder:  # only a file can give Praat candidates
-            path = Path(folder, "candidates.Pitch")
-            with path.open("wb") as file:
+        descriptor, path = tempfile.mkstemp(".Pitch")  # only a file can give Praat candidates
+        try:
+            with os.fdopen(descriptor, "wb") as file:
                 file.write(b"ooBinaryFile\x07Pitch 1" + struct.pack(">ddidddh", *grid))
                 for block in np.array_split(np.arange(count), math.ceil(count / BLOCK_FRAMES)):
                     file.write(self._frames(block))
-            pitch = parselmouth.read(str(path))
+            pitch = parselmouth.read(path)
+        finally:
+            Path(path).unlink()
         costs = OCTAVE_COST, OCTAVE_JUMP_COST, VOICING_CHANGE_COST
         pitch.path_finder(SILENCE_THRESHOLD, VOICING_THRESHOLD, *costs, self.ceiling_hz, False)
         return pitch

@@ -14,6 +14,7 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 TERMS = 16
+FEW_PEAKS = 150
 GOLDEN = (3 - 5**0.5) / 2
 
 
@@ -45,6 +46,10 @@ class Peaks:
         is_right = offsets >= 0
         terms = self._pieces.take(self._columns[which] + is_right, axis=1)
         position = 2 * (offsets - is_right) + 1
+        if position.size < FEW_PEAKS:  # fewer calls, though more arithmetic
+            powers = np.empty_like(terms)
+            powers[0], powers[1:] = 1, position
+            return np.asarray(np.einsum("ij,ij->j", terms, np.multiply.accumulate(powers)))
         total: Floats = terms[-1]
         for term in terms[-2::-1]:
             total *= position

@@ -58,7 +58,7 @@ def _choose_channel(channels: list[tuple[Source, int]], first: Samples) -> tuple
         if presence is Presence.VOICE and _peak(samples) > FAINT_PEAK:
             break
         other = _read_channel(source, index)
-        if not _peak(other) or _peak(other) < SQUARE_CREST * other.std():
+        if not _peak(other) or _peak(other) < SQUARE_CREST * other.std(dtype=float):
             continue
         found = find_voice(other, source.rate)
         if found is not Presence.VOICE and _peak(samples) > DEAD_PEAK:

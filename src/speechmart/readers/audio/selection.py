@@ -63,9 +63,11 @@ def select(track: Track, span: Span | None, options: Options) -> Reading[Audio]:
         )
         problems.append(Problem("warning", "low_sample_rate", message))
 
-    problems += _check_voice(samples, track)
     analysed = _to_16_bits(samples, track.rate, rate)
-    if (hum := find_hum(analysed, rate)) and hum.below_voice_db < HUM_WARNING_DB:
+    problems += _check_voice(analysed / np.float32(FULL_SCALE), rate, track.channel)
+    if (
+        hum := find_hum(analysed, rate, HUM_WARNING_DB + 8)
+    ) and hum.below_voice_db < HUM_WARNING_DB:
         message = (
             f"Mains hum at {hum.mains_hz} Hz is only {hum.below_voice_db:.0f} dB below the voice. "
             "The `clinical` set removes it, but other sets may take it for the pitch. "
@@ -91,11 +93,11 @@ def select(track: Track, span: Span | None, options: Options) -> Reading[Audio]:
     return Reading(Audio(analysed, rate), facts, problems + warnings, landmarks(analysed, rate))
 
 
-def _check_voice(samples: NDArray[np.float32], track: Track) -> list[Problem]:
-    presence = find_voice(samples, track.rate)
+def _check_voice(samples: NDArray[np.float32], rate: int, channel: int) -> list[Problem]:
+    presence = find_voice(samples, rate)
     if presence is Presence.NONE:
         raise InputError(
-            f"There is no voice on channel {track.channel}, only faint, steady noise or hum.",
+            f"There is no voice on channel {channel}, only faint, steady noise or hum.",
             "no_voice",
         )
     if presence is Presence.VOICE:
