@@ -84,7 +84,7 @@ def _fit_segment(
         numbers = np.arange(1, HIGHEST_HZ // mains_hz + 1)
         bins = numbers * round(mains_hz * BLOCK_S)
         is_peak = (heights[:, bins] > np.maximum(heights[:, bins - 1], heights[:, bins + 1])).T
-        is_strong = is_peak & (heights[:, bins].T ** 2 > most_power / 2)
+        is_strong = is_peak & (most_power / 2 < heights[:, bins].T ** 2)
         fewest = max(len(blocks) // 5, 6)
         if is_strong.sum(axis=1).max() < fewest:
             continue
