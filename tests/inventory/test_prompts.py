@@ -1,5 +1,7 @@
 import pytest
 
+from speechmart.features.base import Sample
+from speechmart.features.language import LANGUAGE
 from speechmart.inventory.new_file import describe_file
 from speechmart.inventory.prompts import english_prompt, not_english
 from speechmart.problems import InputError
@@ -95,3 +97,11 @@ def test_contains_lists_each_task_and_given_times_win(tmp_path):
 def test_contains_refuses_a_task_that_cannot_be_found(tmp_path, task, cause):
     with pytest.raises(InputError, match=cause):
         inventory_of(tmp_path, f'{VISITS}contains = ["a", "x"]\n{TASKS}{task}', ["p.wav"])
+
+
+def test_the_language_set_is_null_for_a_task_in_another_language(tmp_path):
+    settings = """transcripts = [{ path = "{participant}/{task}.txt" }]
+tasks = { story = { kind = "connected", language = "nl" } }"""
+    (recording,) = inventory_of(tmp_path, settings, ["p/story.txt"]).recordings
+    found = LANGUAGE.extract(Sample({}), LANGUAGE.options(load_study(tmp_path), recording))
+    assert list(found.reasons.values()) == ["English only; the language is nl"] * 405
