@@ -1,9 +1,10 @@
 """The first step: what the study's folders and sheets hold."""
 
-import hashlib
 import sys
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import dagster as dg
 import duckdb
@@ -16,6 +17,7 @@ from speechmart.digest import digest
 from speechmart.features.registry import reader
 from speechmart.features.results import Result
 from speechmart.inventory.feature_tables import FeatureTable
+from speechmart.inventory.files import hash_file
 from speechmart.inventory.scan import take_inventory
 from speechmart.inventory.watched import watched_paths
 from speechmart.problems import Problem
@@ -41,6 +43,7 @@ def inventory_tables(study: Study) -> Parents:
         *LISTED.split(),
         "expected_recordings",
         "inventory_problems",
+        "review_decisions",
         *(set_table_name(table.name) for table in study.feature_tables),
     ]
     return dict.fromkeys(tables, ()) | {"files": ["listed_files"], "source_files": ["files"]}
@@ -61,19 +64,19 @@ def inventory(
     if changes := context.run.tags.get(CHANGES_TAG):
         context.log.info(f"Since the last release: {changes}")
     forgotten = forgotten_ids(warehouse.layout).__contains__
-    record_read(warehouse.layout, watched_paths(settings, forgotten))
-    found = take_inventory(settings, forgotten)
+    signatures = record_read(warehouse.layout, watched_paths(settings, forgotten))
+    known = _known_hashes(warehouse, signatures)
+    found = take_inventory(settings, forgotten, known)
     included = [recording for recording in found.recordings if not recording.excluded]
     used = {recording.recording_id for recording in included}
     limits = {
         f.path: reader(modality).max_bytes for r in included for modality, f in r.files.items()
     }
-    files, unreadable = _hash_files(warehouse, limits)
+    files, unreadable = _hash_files(settings.folder, limits, signatures, known)
     if not config.allow_removal:
         refuse_mass_removal(warehouse.layout, dict(zip(files.path, files.sha256, strict=True)))
-    sheets, _ = _hash_files(
-        warehouse, {p: sys.maxsize for p in found.sheet_paths if p not in limits}
-    )
+    unlimited = {path: sys.maxsize for path in found.sheet_paths if path not in limits}
+    sheets, _ = _hash_files(settings.folder, unlimited, signatures, known)
     context.log.info(
         f"Listed {len(included):,} recordings of {len(found.participants):,} participants."
     )
@@ -87,6 +90,7 @@ def inventory(
         "tasks": found.tasks,
         **listed_tables(found.recordings),
         "listed_scores": found.scores,
+        "review_decisions": found.decisions,
         "expected_recordings": found.expected,
         "inventory_problems": pd.DataFrame(found.problems + unreadable),
         **{set_table_name(source.name): pd.DataFrame() for source in settings.feature_tables},
@@ -97,33 +101,39 @@ def inventory(
     }
 
 
-def _hash_files(
-    warehouse: Warehouse, max_bytes: dict[str, int]
-) -> tuple[pd.DataFrame, list[Problem]]:
-    """Only files whose size or times have changed are read."""
-    known = {}
+def _known_hashes(warehouse: Warehouse, signatures: Mapping[str, str]) -> dict[str, str]:
+    """The hashes of the files whose size and times are as they were when last hashed."""
     with suppress(duckdb.CatalogException):  # the first run
         rows = warehouse.connection.execute("select path, signature, sha256 from files").fetchall()
-        known = {(path, seen): sha256 for path, seen, sha256 in rows}
+        return {path: sha256 for path, seen, sha256 in rows if signatures.get(path) == seen}
+    return {}
+
+
+def _hash_files(
+    folder: Path,
+    max_bytes: Mapping[str, int],
+    signatures: Mapping[str, str],
+    known: Mapping[str, str],
+) -> tuple[pd.DataFrame, list[Problem]]:
+    """Only the files that are not `known` are read."""
 
     def describe(path: str) -> tuple[str, int, str, str] | Problem:
         try:
-            stat = (warehouse.layout.study / path).stat()
+            stat = (folder / path).stat()
             if stat.st_size > max_bytes[path]:
                 message = f"It is over the limit of {max_bytes[path] / 1e6:,.0f} MB. Split it."
                 return Problem("error", "too_large", message, path)
-            sha256 = known.get((path, signature(stat)))
-            if sha256 is None:
-                with (warehouse.layout.study / path).open("rb") as file:
-                    sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+            return path, stat.st_size, hash_file(folder / path), signature(stat)
         except OSError as error:
             return Problem("error", "cannot_open", f"Cannot be opened: {error.strerror}.", path)
-        return path, stat.st_size, sha256, signature(stat)
 
     with ThreadPoolExecutor(4) as pool:
-        described = list(pool.map(describe, sorted(max_bytes)))
-    files = [row for row in described if not isinstance(row, Problem)]
-    frame = pd.DataFrame(files, columns=["path", "size_bytes", "sha256", "signature"])
+        described = list(pool.map(describe, sorted(max_bytes.keys() - known.keys())))
+    files = [row for row in described if not isinstance(row, Problem)] + [
+        (path, int(signatures[path].split()[0]), known[path], signatures[path])
+        for path in max_bytes.keys() & known.keys()
+    ]
+    frame = pd.DataFrame(sorted(files), columns=["path", "size_bytes", "sha256", "signature"])
     return frame, [row for row in described if isinstance(row, Problem)]
 
 

@@ -77,9 +77,8 @@ def quick_event_log(layout: Layout) -> Iterator[None]:
             return None
         with suppress(IndexError):
             return idle[arguments[0]].pop()
-        opened = sqlite3.connect(
-            arguments[0], factory=Reused, **options | {"check_same_thread": False}
-        )
+        options["check_same_thread"] = False
+        opened: Reused = sqlite3.connect(arguments[0], factory=Reused, **options)
         opened.execute("pragma synchronous = normal")
         opened.path = arguments[0]
         return opened

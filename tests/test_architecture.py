@@ -16,6 +16,7 @@ FOLDERS = ("assets", "expectations", "pipelines", "sql", "warehouse")
 # A part may import only those before it. Dagster is one of them, so the science cannot use it.
 LAYERS = [
     *(
+        "cells",
         "clutter",
         "digest",
         "gate",

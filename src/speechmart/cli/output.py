@@ -10,24 +10,18 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TextIO
 
+from speechmart.cells import as_cell
+
 if TYPE_CHECKING:
     import pandas as pd
 
 TABLE_ROWS = 200
-_FORMULA = re.compile(r"(?![-+]?[\d.]+$)(\s*[-=+@]|[\t\r])")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class Format(StrEnum):
     table = "table"
     csv = "csv"
-
-
-def as_cell(value: object) -> object:
-    """Quotes text that a spreadsheet would run as a formula. NaN becomes an empty cell."""
-    if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) else value
-    return None if isinstance(value, float) and value != value else value
 
 
 def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,9 +1,10 @@
 """Finding a study's files on disk, without opening them."""
 
+import hashlib
 import os
 import posixpath
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from speechmart.clutter import is_clutter
@@ -101,3 +102,22 @@ class Files:
 def full_path(study: Study, path: str) -> str:
     """One name for a file, however the study reaches it."""
     return os.path.normpath(os.path.join(study.folder, path))  # noqa: PTH118 - far quicker
+
+
+def hash_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def current_hash(path: Path) -> str | None:
+    """None for a file that cannot be read. One that has not changed is read only once."""
+    try:
+        stat = path.stat()
+        return _hash_once(path, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+    except OSError:
+        return None
+
+
+@lru_cache(maxsize=100_000)
+def _hash_once(path: Path, *signature: int) -> str:
+    return hash_file(path)

@@ -1,15 +1,16 @@
 """Everything that a study's folders and sheets list, without opening a recording."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 import pandas as pd
 
+from speechmart.inventory.decisions import read_review
 from speechmart.inventory.exclusions import exclude, list_exclusions
 from speechmart.inventory.expected import list_expected
 from speechmart.inventory.feature_tables import FeatureTable, add_rows, read_features
-from speechmart.inventory.files import Files, full_path, is_audio
+from speechmart.inventory.files import Files, current_hash, full_path, is_audio
 from speechmart.inventory.first_session import FirstSessions
 from speechmart.inventory.listing import (
     Entry,
@@ -39,6 +40,8 @@ from speechmart.settings.study import Study
 @dataclass(frozen=True)
 class Inventory:
     recordings: list[ListedRecording]
+    before_review: list[ListedRecording]  # the same, as if there were no review.csv
+    decisions: pd.DataFrame
     participants: pd.DataFrame
     sessions: pd.DataFrame
     tasks: pd.DataFrame
@@ -53,9 +56,20 @@ class Inventory:
     unclear_codes: dict[str, list[str]]  # the IDs or spellings of a code that may be two people
 
 
-def take_inventory(study: Study, forgotten: Callable[[str], bool] = lambda _: False) -> Inventory:
-    """`forgotten` is given `canonical_id`s. Raises InputError if a source is missing or empty."""
-    return StudySources(study, forgotten).inventory()
+def take_inventory(
+    study: Study,
+    forgotten: Callable[[str], bool] = lambda _: False,
+    hashes: Mapping[str, str] | None = None,
+) -> Inventory:
+    """Raises InputError if a source is missing or empty.
+
+    `forgotten` is given `canonical_id`s. `hashes` spares reading files that review.csv names.
+    """
+
+    def hash_of(path: str) -> str | None:
+        return (hashes or {}).get(path) or current_hash(study.folder / path)
+
+    return StudySources(study, forgotten).inventory(hash_of)
 
 
 class StudySources:
@@ -104,7 +118,7 @@ class StudySources:
         for listing in timed:
             listing.drop_bad_times(self.problems)
 
-    def inventory(self) -> Inventory:
+    def inventory(self, hash_of: Callable[[str], str | None]) -> Inventory:
         study, problems = self.study, self.problems
         calendar = Calendar(self.recorded, self.visits + self.events, problems)
         unify_spellings(study, self.recorded)
@@ -132,8 +146,15 @@ class StudySources:
             with_prompt(study, pending[i].listed(i), languages.get(i[0])) for i in ordered
         ]
         problems += unknown_items(study, recordings)
+        review = read_review(study.folder, recordings, hash_of, self.roster.forgotten)
+        problems += review.problems
+        reviewed = list(map(review.applied_to, recordings))
+        for identity, decided in zip(ordered, reviewed, strict=True):
+            pending[identity].excluded = decided.excluded
         return Inventory(
-            recordings=recordings,
+            recordings=reviewed,
+            before_review=recordings,
+            decisions=review.table,
             participants=participants,
             sessions=sessions,
             tasks=self._tasks({identity[2] for identity in pending}),
