@@ -30,6 +30,8 @@ class Audio:
 
 
 def select(track: Track, span: Span | None, options: Options) -> Reading[Audio]:
+    if span and span[1] == np.inf:  # a review may give only the start
+        span = span[0], len(track.samples) / track.rate
     samples = track.samples if span is None else _cut(track, span)
     duration_s = len(samples) / track.rate
     if duration_s < options["min_duration_s"] or not len(samples):
@@ -109,7 +111,6 @@ def _check_voice(samples: NDArray[np.float32], rate: int, channel: int) -> list[
 def _cut(track: Track, span: Span) -> NDArray[np.float32]:
     start_s, end_s = span
     length_s = len(track.samples) / track.rate
-    end_s = length_s if end_s == np.inf else end_s  # a review may give only the start
     if not 0 <= start_s < end_s <= length_s + MAX_MISSING_S:
         raise InputError(
             f"The phrase from {start_s:g} to {end_s:g} s is not within the audio, "

@@ -1,0 +1,1 @@
+"""The app for listening to recordings, correcting them and exploring their features."""
