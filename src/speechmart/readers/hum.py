@@ -26,7 +26,7 @@ HIGHEST_HZ = 2000
 BLOCK_S = 0.1  # whole cycles of both mains, so that each line has a bin to itself
 SEGMENT_BLOCKS = 120  # 6 s, over which the mains keeps its frequency
 FEWEST_BLOCKS = 8
-FAINTEST_DB = 45  # below the loudest block; fainter hum changes no measure
+FAINTEST_DB = 32  # below the loudest block; fainter hum is never taken for a pitch
 AGREEMENT = 0.1  # a block shows a line when what is left has under this share of its power
 HARMONIC_HZ = 3  # a line this near a harmonic of a held pitch may be the voice
 
@@ -38,10 +38,8 @@ class Hum:
     below_voice_db: float
 
 
-def find_hum(
-    samples: Floats | NDArray[np.int16], rate: int, within_db: float = FAINTEST_DB
-) -> Hum | None:
-    """The hum in a recording, or None if it has none within so many decibels of the voice."""
+def find_hum(samples: Floats | NDArray[np.int16], rate: int) -> Hum | None:
+    """The hum in a recording, or None if it has none that matters."""
     hop = round(BLOCK_S * rate / 2)
     if samples.size < (FEWEST_BLOCKS + 1) * hop or rate < 3 * HIGHEST_HZ:
         return None
@@ -50,7 +48,7 @@ def find_hum(
     is_loud = power > power.max() / 10
     # Before a held vowel begins, a line on one of its harmonics can only be hum.
     is_before = np.arange(power.size) < is_loud.argmax() - 1
-    hum, mains_hz, least_power = None, 0, power.max() * 10 ** (-within_db / 10)
+    hum, mains_hz, least_power = None, 0, power.max() * 10 ** (-FAINTEST_DB / 10)
     for rows in np.array_split(np.arange(power.size), -(-power.size // SEGMENT_BLOCKS)):
         part = slice(rows[0], rows[-1] + 1)
         found = _fit_segment(blocks[part], rate, is_loud[part], is_before[part], least_power)

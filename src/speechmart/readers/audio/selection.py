@@ -67,9 +67,7 @@ def select(track: Track, span: Span | None, options: Options) -> Reading[Audio]:
 
     analysed = _to_16_bits(samples, track.rate, rate)
     problems += _check_voice(analysed / np.float32(FULL_SCALE), rate, track.channel)
-    if (
-        hum := find_hum(analysed, rate, HUM_WARNING_DB + 8)
-    ) and hum.below_voice_db < HUM_WARNING_DB:
+    if (hum := find_hum(analysed, rate)) and hum.below_voice_db < HUM_WARNING_DB:
         message = (
             f"Mains hum at {hum.mains_hz} Hz is only {hum.below_voice_db:.0f} dB below the voice. "
             "The `clinical` set removes it, but other sets may take it for the pitch. "
