@@ -104,7 +104,7 @@ class BatchStore:
             name, groups = f"{stem}.parquet", [pa.table({"content_key": list(part)})]
             files = {}
             if features is not None:
-                files[VALUES], groups = name, value_rows(kind, features, part)
+                files[VALUES], groups = name, list(value_rows(kind, features, part))
             for view, rows in keyed_rows(part).items():
                 files[view] = f"{stem}.{view}.parquet"
                 write_parquet(self.folder / files[view], [rows], len(part), "")

@@ -1,8 +1,9 @@
 """How results are laid out in a Parquet file."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,37 +18,43 @@ from speechmart.warehouse.layout import replacing
 ROW_GROUP_ROWS, PAGE_ROWS = 500_000, 16_000
 
 
-def _repeated(positions: NDArray[np.integer], words: Sequence[str]) -> pa.DictionaryArray:
-    indices = pa.array(positions, pa.int32(), mask=positions < 0)
-    return pa.DictionaryArray.from_arrays(indices, pa.array(words, pa.string()))
+def _repeated(positions: NDArray[np.int32] | pa.Array, words: Sequence[str]) -> pa.DictionaryArray:
+    return pa.DictionaryArray.from_arrays(positions, pa.array(words, pa.string()), safe=False)
+
+
+def _where(values: NDArray[Any], is_valid: NDArray[np.bool_]) -> pa.Array:
+    """The values, or NULL. Packing the bits here is many times quicker than Arrow's `mask`."""
+    buffers = [pa.py_buffer(np.packbits(is_valid, bitorder="little")), pa.py_buffer(values)]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), values.size, buffers)
 
 
 def value_rows(
     feature_set: str, features: Sequence[str], results: Mapping[str, Result]
-) -> list[pa.Table]:
+) -> Iterator[pa.Table]:
     """Long rows sorted by feature then key, in row groups of whole features."""
     order = sorted(range(len(features)), key=features.__getitem__)
-    values = np.array([result.values for result in results.values()], np.float64)
-    missing = ~np.isfinite(values)
-    codes, reasons = missing.astype(np.int32) - 1, {"undefined": 0}
-    for row, result in enumerate(results.values()):
-        for position, reason in result.reasons.items():
-            if missing[row, position]:
-                codes[row, position] = reasons.setdefault(reason, len(reasons))
-    groups, step = [], max(1, ROW_GROUP_ROWS // len(results))
+    values = np.array([result.values for result in results.values()], np.float64).T
+    codes, reasons = np.zeros(values.shape, np.int32), {"undefined": 0}
+    for column, result in enumerate(results.values()):
+        if result.reasons:
+            given = [reasons.setdefault(text, len(reasons)) for text in result.reasons.values()]
+            codes[list(result.reasons), column] = given
+    step = min(len(order), max(1, ROW_GROUP_ROWS // len(results)))
+    feature_at, key_at = np.indices((step, len(results)), np.int32).reshape(2, -1)
+    zeros = np.zeros_like(key_at)
     for start in range(0, len(order), step):
         chosen = order[start : start + step]
-        feature_at, key_at = np.indices((len(chosen), len(results)), np.int32).reshape(2, -1)
-        why = codes[:, chosen].T.ravel()
+        numbers = values[chosen].ravel()
+        is_finite, count = np.isfinite(numbers), len(numbers)
+        why = _where(codes[chosen].ravel(), ~is_finite)
         columns = {
-            "content_key": _repeated(key_at, list(results)),
-            "feature_set": _repeated(np.zeros_like(key_at), [feature_set]),
-            "feature": _repeated(feature_at, [features[position] for position in chosen]),
-            "value": pa.array(values[:, chosen].T.ravel(), mask=why >= 0),
+            "content_key": _repeated(key_at[:count], list(results)),
+            "feature_set": _repeated(zeros[:count], [feature_set]),
+            "feature": _repeated(feature_at[:count], [features[position] for position in chosen]),
+            "value": _where(numbers, is_finite),
             "null_reason": _repeated(why, list(reasons)),
         }
-        groups.append(pa.table(columns))
-    return groups
+        yield pa.table(columns)
 
 
 def keyed_rows(results: Mapping[str, Result]) -> dict[str, pa.Table]:
@@ -79,6 +86,7 @@ def write_parquet(path: Path, groups: list[pa.Table], key_count: int, footer: st
             write_statistics=texts,
             write_page_index=True,
             max_rows_per_page=PAGE_ROWS,
+            write_batch_size=PAGE_ROWS,
             bloom_filter_options=filters,
             store_schema=False,
         ) as writer,
