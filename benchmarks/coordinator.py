@@ -76,11 +76,13 @@ def main(count=2000):
         (folder / "batches").mkdir()
         for name, wanted in plan.jobs[0].sets.items():
             feature_set(name).catalog(wanted.options)  # paid once, however long the run
-        start = time.process_time()
+        start, main_start = time.process_time(), time.thread_time()
         extract_missing(folder, settings, plan, files, BatchStore(folder / "batches"), str)
         spent_ms = (time.process_time() - start) * 1e3 / count
+        main_ms = (time.thread_time() - main_start) * 1e3 / count
         size_kb = sum(path.stat().st_size for path in folder.glob("batches/*")) / 1e3 / count
     print(f"{spent_ms:.2f} ms of the coordinator's CPU and {size_kb:.1f} kB a recording")
+    print(f"{main_ms:.2f} ms of it in the thread that feeds the workers")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +28,8 @@ class _Pending:
 
     def __init__(self, store: BatchStore) -> None:
         self.store = store
+        self.writer = ThreadPoolExecutor(1)  # so that the workers are fed while Parquet is written
+        self.writing: Future[None] | None = None
         self.saved_at = time.monotonic()
         # By set and list of features, so that recordings with prompts of their own share a batch.
         self.results: dict[tuple[str, str], dict[str, Result]] = defaultdict(dict)
@@ -46,17 +49,27 @@ class _Pending:
             self.save()
 
     def _group(self, name: str, options: Options) -> tuple[str, str]:
-        if (key := digest(name, options)) not in self.groups:
+        if (key := f"{name} {options!r}") not in self.groups:
             features = [feature.name for feature in feature_set(name).catalog(options)]
             self.groups[key] = name, digest(features)
             self.features[self.groups[key]] = features
         return self.groups[key]
 
     def save(self) -> None:
-        while self.results:
-            group, results = self.results.popitem()
+        if self.writing:
+            self.writing.result()  # one lot at a time, so that memory stays level
+        ready, self.results = self.results, defaultdict(dict)
+        self.writing, self.saved_at = self.writer.submit(self._write, ready), time.monotonic()
+
+    def _write(self, ready: Mapping[tuple[str, str], dict[str, Result]]) -> None:
+        for group, results in ready.items():
             self.store.add(group[0], self.features.get(group), results)
-        self.saved_at = time.monotonic()
+
+    def close(self) -> None:
+        with self.writer:
+            self.save()
+        assert self.writing
+        self.writing.result()
 
 
 def extract_missing(
@@ -94,5 +107,5 @@ def extract_missing(
         try:
             extract_on_workers(replace(plan, jobs=jobs), folder, files, settings, keep)
         finally:
-            pending.save()  # on Ctrl-C too
+            pending.close()  # on Ctrl-C too
     return jobs
