@@ -5,6 +5,7 @@ survives the loss of the build database, and a half-written batch is never read.
 """
 
 import json
+import threading
 import time
 import uuid
 from collections import defaultdict
@@ -53,6 +54,7 @@ class BatchStore:
         state = json.loads(self._manifest.read_text()) if self._manifest.exists() else {}
         self._retired: dict[str, float] = state.get("retired", {})
         self._unused: dict[str, float] = state.get("unused", {})  # since when, by batch
+        self._adding = threading.Lock()
         self._names: dict[str | None, list[str]] = {}
         self.batches: list[Batch] = []
         self.notes: dict[str, Note] = {}
@@ -89,8 +91,10 @@ class BatchStore:
     def add(self, kind: str, features: Sequence[str] | None, results: Mapping[str, Result]) -> None:
         """Stores a feature set's values or, with no `features`, a modality's readings."""
         fresh = [(key, result) for key, result in results.items() if key not in self.notes]
-        self._adopt(self._write_all(kind, features, fresh))
-        self._save()
+        written = self._write_all(kind, features, fresh)
+        with self._adding:  # several threads may add at once
+            self._adopt(written)
+            self._save()
 
     def _write_all(
         self, kind: str, features: Sequence[str] | None, results: list[tuple[str, Result]]

@@ -156,7 +156,8 @@ class Deidentifier:
             yield "feature_set != 'embedding'"
         if "feature" in types:
             yield f"feature_set || '/' || feature not in ({withheld})"
-        for column in {"measure", "anchor"} & types.keys():
+        # An endpoint only names the score that it follows best.
+        for column in {"measure", "anchor"} & types.keys() if table != "endpoints" else ():
             yield f"'assessments/' || {column} not in ({withheld})"
         if "variable" in types:
             yield f"variable in ({', '.join(map(literal, ['cohort', *self._columns]))})"

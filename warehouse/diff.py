@@ -13,7 +13,7 @@ from speechmart.warehouse.frozen import study_files
 TOLERANCE = 1e-9  # the same sums in another order differ by less
 # Of each finding, what a reader would quote. The other tables are compared by their rows.
 FINDINGS = {
-    "endpoints": ["verdict", "rank", "n_per_arm"],
+    "endpoints": ["finding", "rank", "months_to_detect", "n_per_arm"],
     "repeatability": ["grade", "icc"],
     "progression": ["slope_per_month"],
     "models": ["beats_baselines", "metric", "value"],

@@ -20,6 +20,7 @@ from speechmart.settings.study import ExtractionSettings
 from speechmart.warehouse.batches import BATCH_RECORDINGS, BatchStore
 
 LOG_EVERY_S = 10
+WRITERS = 3  # threads that write Parquet, a feature set each, while the workers are fed
 SAVE_EVERY_S = 20  # the most work that a kill can lose
 
 
@@ -28,8 +29,8 @@ class _Pending:
 
     def __init__(self, store: BatchStore) -> None:
         self.store = store
-        self.writer = ThreadPoolExecutor(1)  # so that the workers are fed while Parquet is written
-        self.writing: Future[None] | None = None
+        self.writers = ThreadPoolExecutor(WRITERS)
+        self.writing: list[Future[None]] = []
         self.saved_at = time.monotonic()
         # By set and list of features, so that recordings with prompts of their own share a batch.
         self.results: dict[tuple[str, str], dict[str, Result]] = defaultdict(dict)
@@ -56,20 +57,21 @@ class _Pending:
         return self.groups[key]
 
     def save(self) -> None:
-        if self.writing:
-            self.writing.result()  # one lot at a time, so that memory stays level
-        ready, self.results = self.results, defaultdict(dict)
-        self.writing, self.saved_at = self.writer.submit(self._write, ready), time.monotonic()
+        self._await_writers()  # so that memory stays level
+        while self.results:
+            group, results = self.results.popitem()
+            features = self.features.get(group)
+            self.writing.append(self.writers.submit(self.store.add, group[0], features, results))
+        self.saved_at = time.monotonic()
 
-    def _write(self, ready: Mapping[tuple[str, str], dict[str, Result]]) -> None:
-        for group, results in ready.items():
-            self.store.add(group[0], self.features.get(group), results)
+    def _await_writers(self) -> None:
+        while self.writing:
+            self.writing.pop().result()
 
     def close(self) -> None:
-        with self.writer:
+        with self.writers:
             self.save()
-        assert self.writing
-        self.writing.result()
+            self._await_writers()
 
 
 def extract_missing(

@@ -109,5 +109,5 @@ def _remove(path: Path) -> None:
 
 def foreign_files(layout: Layout) -> list[Path]:
     """What others have put in the warehouse's folder, such as an export. It is never deleted."""
-    ours = {*layout.derived, *layout.lasting}
+    ours = {*layout.derived, *layout.lasting, *layout.root.glob("*.lock")}
     return sorted(path for path in layout.root.iterdir() if path not in ours)

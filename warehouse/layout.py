@@ -35,7 +35,6 @@ class Layout:
         self.derived = [self.published, self.releases, self.report, self.models, self.build]
         self.derived += [self.dagster]
         self.lasting = [self.batches, self.frozen, self.owners, self.erasing, self._format]
-        self.lasting += [self.root / f"{name}.lock" for name in ("run", "ui", "key")]
         has_releases = self.published.exists() or self.frozen.exists()
         if not (self.study / "study.toml").is_file() and not has_releases:
             raise InputError(f"{self.study} has no study.toml. `speechmart init DIR` writes one.")

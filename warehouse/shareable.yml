@@ -34,8 +34,11 @@ take_components: cohort task feature_set feature retest_kind NUMBERS
 progression: cohort task feature_set feature scale status NUMBERS
 slope_differences: variable level reference task feature_set feature scale status NUMBERS
 group_differences: variable level reference task feature_set feature scale status NUMBERS
-score_associations: cohort measure task feature_set feature status NUMBERS
-important_changes: cohort anchor task feature_set feature status NUMBERS
-endpoints: cohort task feature_set feature scale verdict NUMBERS
+score_associations: cohort measure task feature_set feature scale status NUMBERS
+important_changes: cohort anchor task feature_set feature scale status NUMBERS
+endpoints: cohort task feature_set feature scale finding error_source measure NUMBERS
+endpoint_designs: cohort task NUMBERS
+composites: cohort task status NUMBERS
+composite_weights: cohort task feature_set feature scale NUMBERS
 model_scores: model inputs protocol level metric NUMBERS
 release: speechmart_version format_version

@@ -112,6 +112,24 @@ def test_an_interrupted_run_keeps_what_it_extracted(study, undisturbed, tmp_path
     assert_same_tables(all_tables(study), undisturbed[0])
 
 
+@pytest.mark.long
+def test_ctrl_c_inside_a_query_of_the_release_prints_no_traceback(published, study, tmp_path):
+    change(study)
+    hook = """
+import os, sys, threading
+if "run" in sys.orig_argv:
+    from speechmart.warehouse import publish
+    def attach_slowly(connection, *rest):
+        threading.Timer(0.3, os.kill, [os.getpid(), 2]).start()
+        connection.execute("select sum(hash(range)) from range(100_000_000_000)").fetchall()
+    publish.attach_new = attach_slowly
+"""
+    stopped = command("run", study, env=at_startup(tmp_path, hook))
+    assert "Interrupted" in stopped.stdout, stopped.stderr
+    assert "Traceback" not in stopped.stderr
+    assert_same_tables(all_tables(study), all_tables(published))
+
+
 @pytest.mark.parametrize(
     "limit", [300_000, *(pytest.param(n, marks=pytest.mark.long) for n in (100, 9000, 2_000_000))]
 )

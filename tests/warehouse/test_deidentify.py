@@ -3,8 +3,10 @@ import shutil
 import duckdb
 import pandas as pd
 import pytest
+import yaml
 
-from speechmart.warehouse.deidentify import Deidentifier
+from speechmart.sql.registry import load_tables
+from speechmart.warehouse.deidentify import ALLOWED, Deidentifier
 from speechmart.warehouse.layout import Layout
 from speechmart.warehouse.sharing_key import read_key
 from studies import command, query
@@ -67,6 +69,8 @@ def test_the_iccs_are_the_study_s_and_small_groups_are_reported(exported):
     iccs = "select feature, icc from repeatability where feature_set = 'praat' order by all"
     with duckdb.connect(folder / "all.duckdb", read_only=True) as shared:
         assert shared.execute(iccs).fetchall() == query(study, iccs)
+        ranks = "select feature, rank from endpoints where feature_set = 'praat' order by all"
+        assert shared.execute(ranks).fetchall() == query(study, ranks) != []
     options = ["--participant", "participant_id", "--occasion", "session_id"]
     pd.read_csv(folder / "wide.csv")[[*options[1::2], "praat.pitch_mean_hz"]].to_csv(
         study / "t.csv", index=False
@@ -95,3 +99,8 @@ def test_new_tables_new_columns_and_embeddings_stay_behind(marked, tmp_path):
     assert files_holding(tmp_path / "out", "zzlater", *MARKERS) == []
     with duckdb.connect(tmp_path / "out/x.duckdb") as shared:
         assert shared.execute("select max(day) from sessions").fetchall() == [(4,)]
+
+
+def test_all_that_is_allowed_exists():
+    for table, columns in yaml.safe_load(ALLOWED.read_text()).items():
+        assert set(columns.split()) - {"NUMBERS"} <= load_tables()[table].columns.keys(), table

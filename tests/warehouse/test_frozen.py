@@ -86,4 +86,5 @@ def test_diff_names_what_changed(marked, changed):
     icc = "select icc from repeatability where feature = 'pitch_mean_hz'"
     values = tuple(str(query(study, icc)[0][0]) for study in (marked, changed))
     assert ("repeatability", "all / vowel / praat / pitch_mean_hz", "icc", *values) in rows
+    assert any(row[:2] == ("Tables", "endpoints") for row in rows)
     assert not any(row[0] == "Versions" for row in rows)
