@@ -87,6 +87,8 @@ def with_context(
         return values
     keys, session = values[[c for c in values if c in ("recording_id", *_TAKE)]], _SESSION[:2]
     added = keys.merge(release.execute("from sessions").df(), "left", session)
+    if "session_date" in added:
+        added["session_date"] = added["session_date"].dt.date
     if participants:
         people = release.execute("select * exclude (cohort) from participants").df()
         added = added.merge(people, "left", "participant_id", suffixes=("", "_of_participant"))

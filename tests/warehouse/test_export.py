@@ -34,7 +34,16 @@ def test_session_means_weigh_items_alike_and_skip_gaps(tmp_path):
     (tmp_path / "t.csv").write_text("\n".join(['participant,session,item,take,f,"=g,h"', *rows]))
     (tmp_path / "study.toml").write_text('[[feature_tables]]\nname = "t"\npath = "t.csv"\n')
     run_study(tmp_path)
-    command("export", tmp_path / "out.csv", "--study", tmp_path, "--level", "session")
+    command(
+        "export",
+        tmp_path / "out.csv",
+        "--study",
+        tmp_path,
+        "--level",
+        "session",
+        "--participants",
+        "--scores",
+    )
     found = pd.read_csv(tmp_path / "out.csv").fillna(-1)
     assert found[["t.f", "t.=g,h"]].to_numpy().tolist() == [[5, 5], [-1, -1], [4, 6]]
 

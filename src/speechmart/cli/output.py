@@ -39,7 +39,9 @@ def write_frame(file: BinaryIO, frame: "pd.DataFrame") -> None:
     write_csv(header, list(frame.columns), [])
     file.write(header.getvalue().encode())
     names = frame.select_dtypes(["object", "str"]).columns
-    safe = {c: frame[c].map({text: as_cell(text) for text in frame[c].unique()}) for c in names}
+    safe = {
+        c: frame[c].map({text: as_cell(text) for text in frame[c].dropna().unique()}) for c in names
+    }
     table = pa.Table.from_pandas(frame.assign(**safe), preserve_index=False)
     pyarrow.csv.write_csv(table, file, pyarrow.csv.WriteOptions(include_header=False))
 
