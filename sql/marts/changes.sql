@@ -23,9 +23,10 @@ select
     scaled - level as change,
     case when scale = 'log' then 100 * (exp(change) - 1) end as change_pct,
     -- The residual is a whole day's error, which several sessions of one day do not shrink.
-    change_limit * sqrt(1 + 1 / nullif(
-        if(error_source = 'residual' and retest_kind = 'within_day', least(n_baseline, 1), n_baseline), 0
-    )) as threshold,
+    change_limit * case
+        when error_source = 'residual' and retest_kind = 'within_day' and n_baseline > 0 then sqrt(2)
+        else sqrt(1 + 1 / nullif(n_baseline, 0))
+    end as threshold,
     case when threshold is not null then coalesce(abs(change) > threshold, true) end as is_flagged,
     is_device_change,
     retest_kind,

@@ -30,7 +30,7 @@ days as (
 residuals as (
     select
         *,
-        if(scale = 'log', ln(if(value > 0, value, null)), value)
+        case when scale = 'log' then ln(case when value > 0 then value end) else value end
         - start - slope_per_month * month as residual,
         (sd_start / sd_residual) ^ 2 as g00,
         correlation * (sd_start / sd_residual) * (sd_slope / sd_residual) as g01,

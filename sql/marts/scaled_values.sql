@@ -10,9 +10,11 @@ with limits as (
             when repeatability.change_limit is not null then 'retests'
             when progression.change_limit is not null then 'residual'
         end as error_source,
-        if(error_source = 'residual', progression.scale, repeatability.scale) as scale,
+        case
+            when error_source = 'residual' then progression.scale else repeatability.scale
+        end as scale,
         coalesce(repeatability.change_limit, progression.change_limit) as change_limit,
-        if(error_source = 'residual', 0, 1e-12 * mean) as least_positive,
+        case when error_source = 'residual' then 0 else 1e-12 * mean end as least_positive,
         retest_kind
     from repeatability
     left join progression using (cohort, task, feature_set, feature)

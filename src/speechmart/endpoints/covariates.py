@@ -16,7 +16,8 @@ from speechmart.settings.endpoints import EndpointSettings
 
 USUAL_COVARIATES = ("age", "sex")
 MIN_KNOWN = 0.75  # of each cohort, for age or sex to be used unasked
-CONTROL_WORDS = {"control", "controls", "ctrl", "ctl", "con", "hc", "healthy", "normal", "typical"}
+CONTROL_WORDS = {"control", "controls", "ctrl", "ctl", "con", "healthy", "normal", "typical"}
+CONTROL_WORDS |= {"cn", "hc", "hv", "nc"}
 ARM_WORDS = {"placebo", "sham"}
 CATEGORY_NAMES = {"sex", "site", "centre", "center", "clinic", "device"}
 MAX_CODES = 5  # a column of so few whole numbers holds codes, not amounts
