@@ -13,6 +13,7 @@ from speechmart.warehouse.connection import connect
 from speechmart.warehouse.layout import Layout, write_text
 from speechmart.warehouse.redaction import erase_from_frozen, frozen_holding
 from speechmart.warehouse.sharing_key import drop_from_key
+from speechmart.warehouse.study_files import DECISIONS, without_people
 
 
 def _listed(layout: Layout) -> list[str]:
@@ -88,6 +89,7 @@ def _carry_out(layout: Layout) -> None:
     store.drop(store.notes.keys() - {key for _, key in kept})
     store.delete_retired(after_s=0)
     drop_from_key(layout, forgotten)
+    _drop_decisions(layout, forgotten)
     if asked["from_frozen"]:
         person = set(map(canonical_id, asked["names"]))
         for name in frozen_holding(layout, person):
@@ -95,6 +97,14 @@ def _carry_out(layout: Layout) -> None:
     layout.releases.mkdir(exist_ok=True)
     layout.build.mkdir(exist_ok=True)
     layout.erasing.unlink()
+
+
+def _drop_decisions(layout: Layout, forgotten: set[str]) -> None:
+    """review.csv is the one sheet that speechmart writes, so it is ours to erase from."""
+    if (path := (layout.study / DECISIONS).resolve()).exists():
+        text = decode_text(path.read_bytes())
+        if (kept := without_people(DECISIONS, text, forgotten)) != text:
+            write_text(path, f"\ufeff{kept}")  # the mark tells a spreadsheet that it is UTF-8
 
 
 def _remove(path: Path) -> None:

@@ -13,6 +13,7 @@ from speechmart.inventory.scan import take_inventory
 from speechmart.problems import InputError
 from speechmart.review.sheet import append_decision
 from speechmart.settings.load import load_study
+from speechmart.warehouse.forget import erase
 from speechmart.warehouse.layout import Layout
 from studies import record, write_study
 
@@ -146,3 +147,12 @@ def test_a_write_that_dies_leaves_the_sheet_as_it_was(folder, monkeypatch):
     with pytest.raises(ZeroDivisionError):
         decide(folder, SECOND, decision="keep")
     assert (folder / "review.csv").read_bytes() == before
+
+
+def test_forget_erases_a_persons_decisions_and_keeps_the_others(folder):
+    decide(folder, FIRST, decision="exclude", reason="a cough")
+    decide(folder, "P2/1/vowel/1/1", decision="exclude", reason="très faible")
+    with (layout := Layout(folder)).lock(wait=False):
+        erase(layout, ["8"])
+    assert "cough" not in (folder / "review.csv").read_text(encoding="utf-8")
+    assert listed(folder)[0]["P2/1/vowel/1/1"].excluded == "In review: très faible"

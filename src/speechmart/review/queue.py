@@ -54,9 +54,9 @@ far as (
 )
 select
     recording_id, 'far_from_usual',
-    arg_max(format('{{}} is {{:.3g}} {{}}, where this speaker usually has {{:.3g}}.',
-        feature, value, unit, usual), distance)
-    || if(count(*) > 1, format(' {{}} other measures are unusual too.', count(*) - 1), ''),
+    arg_max(format('{{}} is {{:.3g}}, where this speaker usually has {{:.3g}}. ({{}})',
+        feature, value, usual, rtrim(description, '.')), distance)
+    || if(count(*) > 1, format(' {{}} measures are unusual in all.', count(*)), ''),
     20 + least(count(*), 20) + least(max(distance), 20)
 from far group by recording_id
 """
@@ -85,7 +85,7 @@ def load_main_values(release: DuckDBPyConnection, into: DuckDBPyConnection) -> N
     if {name for name, _ in found} > {"praat"}:  # `clinical` measures the same, and better
         found = [pair for pair in found if pair[0] != "praat" or "clinical" not in dict(found)]
     sets, features = (", ".join({literal(pair[n]) for pair in found}) or "null" for n in (0, 1))
-    values = release.execute(f"""
+    values = release.sql(f"""
         select recording_id, participant_id, session_id, task, item, feature_set, feature, value
         from features where feature_set in ({sets}) and feature in ({features})
             and value is not null

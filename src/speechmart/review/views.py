@@ -4,6 +4,8 @@ from typing import Any
 
 from speechmart.inventory.decisions import DETAILS
 from speechmart.problems import InputError
+from speechmart.report.features import FAMILIAR
+from speechmart.review.queue import MAIN_SETS
 from speechmart.review.study import ReviewedStudy, Rows
 
 PEOPLE = "from participants order by participant_id"
@@ -47,16 +49,18 @@ inner join sessions using (participant_id, session_id)
 where participant_id = ? and inputs = 'all'
 group by model, session_id, occasion order by model, occasion
 """
-MAIN_MEASURES = """
+MAIN_MEASURES = f"""
 select
     feature_set as "set", feature as name, task, unit, description,
-    list({'recording': recording_id, 'session': session_id, 'item': item, 'occasion': occasion,
-        'day': day, 'value': value} order by occasion, recording_id) as points
+    list({{'recording': recording_id, 'session': session_id, 'item': item, 'occasion': occasion,
+        'day': day, 'value': value}} order by occasion, recording_id) as points
 from main_values
 inner join sessions using (participant_id, session_id)
-inner join (select *, rowid as position from feature_catalog) using (feature_set, feature)
+inner join feature_catalog using (feature_set, feature)
 where participant_id = ? and coalesce(task = ?, true)
-group by feature_set, feature, task, unit, description, position order by task, position
+group by feature_set, feature, task, unit, description
+order by
+    task, list_position({FAMILIAR}, feature), list_position({list(MAIN_SETS)}, feature_set), feature
 """
 
 

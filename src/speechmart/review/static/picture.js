@@ -118,7 +118,7 @@ class Picture {
   }
 
   label(text, x, y, align = "left", colour = GREY) {
-    Object.assign(this.pen, { textAlign: align, fillStyle: colour, strokeStyle: "rgba(255,255,255,0.85)", lineWidth: 3 });
+    Object.assign(this.pen, { textAlign: align, fillStyle: colour, strokeStyle: "#fff", lineWidth: 4, lineJoin: "round" });
     this.pen.strokeText(text, x, y);
     this.pen.fillText(text, x, y);
   }
@@ -162,7 +162,7 @@ class Picture {
     for (let at = 0; at < times.length; at += every) {
       if (pitch[at] && times[at] > this.view[0] && times[at] < this.view[1]) pen.fillRect(this.x(times[at]) - 1.5, y(pitch[at]) - 1.5, 3, 3);
     }
-    for (const hz of [floor, Math.sqrt(floor * ceiling), ceiling]) this.label(`${Math.round(hz)} Hz`, this.width - 8, y(hz), "right", LOOK.pitch[1]);
+    for (const hz of [50, 100, 200, 400, 800].filter((each) => floor <= each && each <= ceiling)) this.label(`${Math.round(hz)} Hz`, this.width - 8, y(hz), "right", LOOK.pitch[1]);
   }
 
   traceLane(height, { name, mm, start, step }) {
