@@ -66,7 +66,7 @@ def select(track: Track, span: Span | None, options: Options) -> Reading[Audio]:
         problems.append(Problem("warning", "low_sample_rate", message))
 
     analysed = _to_16_bits(samples, track.rate, rate)
-    problems += _check_voice(analysed / np.float32(FULL_SCALE), rate, track.channel)
+    problems += _check_voice(np.divide(analysed, FULL_SCALE, dtype=np.float32), rate, track.channel)
     if (hum := find_hum(analysed, rate)) and hum.below_voice_db < HUM_WARNING_DB:
         message = (
             f"Mains hum at {hum.mains_hz} Hz is only {hum.below_voice_db:.0f} dB below the voice. "
