@@ -4,6 +4,7 @@ After raising one, record the new values with `python tests/features/test_versio
 """
 
 import json
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -70,7 +71,12 @@ def has_same_values(now, pinned):
 
 @pytest.fixture(scope="module")
 def inputs(tmp_path_factory):
-    return write_inputs(tmp_path_factory.mktemp("inputs"))
+    """Written by a new process, because the synthesiser's output depends on what it said before."""
+    folder = tmp_path_factory.mktemp("inputs")
+    script = "import runpy, sys, pathlib; runpy.run_path(sys.argv[1])['write_inputs']"
+    script += "(pathlib.Path(sys.argv[2]))"
+    subprocess.run([sys.executable, "-c", script, __file__, folder], check=True)
+    return load_study(folder)
 
 
 @pytest.mark.parametrize(
