@@ -12,7 +12,7 @@ from distributed import Client
 
 from speechmart.features.dispatch import extract_on_workers
 from speechmart.features.plan import hash_bytes, make_plan
-from speechmart.inventory.stocktake import take_inventory
+from speechmart.inventory.scan import take_inventory
 from speechmart.pipelines.definitions import JOB, build_definitions
 from speechmart.problems import InputError
 from speechmart.settings.load import load_study
