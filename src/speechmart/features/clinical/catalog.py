@@ -57,7 +57,11 @@ _MEASURES = {
         "phonation_time_s": ("s", "Length of the longest unbroken vowel.", MAXIMUM),
         "speaking_time_s": ("s", "From the start of speech to its end, with pauses.", PAUSES),
         "articulation_time_s": ("s", "Speaking time without the pauses.", PAUSES),
-        "syllable_count": ("count", "Syllable nuclei found.", NUCLEI),
+        "syllable_count": (
+            "count",
+            "Syllables of the words found, or else peaks of level.",
+            NUCLEI,
+        ),
         "speech_rate_per_s": ("syllables/s", "Syllables over speaking time.", NUCLEI),
         "articulation_rate_per_s": ("syllables/s", "Syllables over articulation time.", NUCLEI),
         "words_per_minute": ("words/min", "Transcript or prompt words over speaking time.", RATES),
