@@ -1,4 +1,4 @@
-// The embedded data, and what every part of the page shares.
+// Elements, numbers and lists, as both the report and the app show them.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
@@ -23,7 +23,7 @@ function grouped(items, keyOf) {
 
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
 const count = (value) => value.toLocaleString("en");
-const fixed = (value) => (value == null ? "–" : value.toFixed(2));
+const fixed = (value) => (value == null ? "–" : value.toFixed(2).replace(/^-(?=[0.]+$)/, "").replace("-", "−"));
 
 function number(value) {
   if (value == null) return "–";
@@ -57,45 +57,4 @@ function pager(id, size, noun, show) {
     items = list;
     return turn(0);
   };
-}
-
-async function loadData() {
-  const text = atob(byId("data").textContent);
-  const bytes = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
-  const raw = await new Response(stream).json();
-
-  const catalog = raw.catalog.map(([set, name, category, unit, description, fidelity, paperName], position) => (
-    { position, set, name, category, unit, description, fidelity, paperName, plotted: new Map() }
-  ));
-  const strata = raw.strata.map(([cohort, task, kind]) => {
-    const doubt = { within_day: "within one day", undated: "undated sessions" }[kind];
-    return { cohort, task, doubt, label: [task, cohort !== "all" && cohort, doubt].filter(Boolean).join(" · ") };
-  });
-  // These come strongest evidence first.
-  const estimates = raw.estimates.map(([feature, stratum, icc, low, high, wscv, sem, mdc, isGood, n, status], rank) => (
-    { feature: catalog[feature], stratum, rank: low == null ? null : rank + 1, icc, low, high, wscv, sem, mdc, isGood, n, status }
-  ));
-  const visits = raw.visits.map(([participant, session, occasion, day, isRetest, isBaseline, isFollowUp, isNewDevice]) => (
-    { participant, session, occasion, day, isRetest, isBaseline, isFollowUp, isNewDevice }
-  ));
-  const series = raw.series.map(([feature, stratum, scale, limit, familiarity, values]) => {
-    const people = () => grouped(values.map(([visit, value]) => ({ ...visits[visit], value })), (each) => each.participant);
-    const made = { feature: catalog[feature], stratum, isLog: scale === "log", limit, familiarity, people };
-    made.feature.plotted.set(stratum, made);
-    return made;
-  });
-  for (const estimate of estimates) {
-    const plotted = estimate.feature.plotted.get(estimate.stratum);
-    if (plotted) plotted.estimate = estimate;
-  }
-  const rankOf = (each) => each.estimate?.rank ?? estimates.length + 1;
-  series.sort((a, b) => rankOf(a) - rankOf(b));
-  return { catalog, strata, estimates, series, spread: raw.spread, models: raw.models };
-}
-
-function stratumOptions(strata, numbers) {
-  const options = [...numbers].map((at) => new Option(strata[at].label, at));
-  return options.sort((a, b) => naturally(a.text, b.text));
 }

@@ -1,13 +1,21 @@
 // One feature's figures, which the report and the app both draw.
 //
-// A series is { feature: { name, set, unit }, task, cohort, points }. A point is one session:
+// A series is { feature: { name, set, unit }, task, cohort, note, points }. A point is one session:
 // { participant, session, occasion, day, value, isRetest, scores }, with any columns to colour by.
-// The options are `colourBy`, a column's name, and `onPick`, which is given a clicked point.
+// A participant's points come in order of time. The options are `colourBy`, a column's name,
+// `onPick`, which is given a clicked point, and `height`.
 
 const levelOf = (point, column) => (column ? String(point[column] ?? "unknown") : "");
 const labelOf = (point) => `${point.participant}, session ${point.session}`;
 const mean = (values) => values.reduce((a, b) => a + b, 0) / values.length;
 const byPerson = (points) => [...grouped(points, (point) => point.participant).values()];
+
+const taskAndCohort = ({ task, cohort }) => `task ${task}${cohort && cohort !== "all" ? ` · cohort ${cohort}` : ""}`;
+
+/** What heads a figure of a series, so that a saved copy explains itself. */
+const headingOf = (series, what) => (
+  { name: `${series.feature.name} (${series.feature.set})`, about: `${what} · ${taskAndCohort(series)}`, note: series.note }
+);
 
 /** A level keeps its colour in all of a series' figures. */
 function palette(series, column) {
@@ -16,27 +24,22 @@ function palette(series, column) {
 }
 
 /** Each mark is { x, y, point, text }. `lines` are lists of marks to join. */
-async function drawMarks(target, series, what, marks, { colourBy, onPick, lines = [], height = 340 }, layout) {
-  const [isDense, places] = [marks.length > 400, new Map(marks.map((mark, at) => [mark, at]))];
+async function drawMarks(target, series, what, marks, { colourBy, onPick, lines = [], height = 290 }, layout) {
+  const places = new Map(marks.map((mark, at) => [mark, at]));
   const traces = palette(series, colourBy).flatMap(({ level, color }) => {
     const isOwn = (mark) => levelOf(mark.point, colourBy) === level;
     const own = marks.filter(isOwn);
-    const joined = lines.filter((line) => isOwn(line[0])).flatMap((line) => [...line, {}]);
+    const joined = lines.filter((line) => line.length > 1 && isOwn(line[0])).flatMap((line) => [...line, {}]);
     const through = (some) => ({ x: some.map(({ x }) => x ?? null), y: some.map(({ y }) => y ?? null) });
-    const [line, marker] = [{ color, width: 1 }, { color, size: isDense ? 4 : 7, opacity: isDense ? 0.45 : 0.7 }];
+    const [line, marker] = [{ color, width: 1 }, dots(color, marks.length)];
     return [
       { ...through(joined), mode: "lines", line, opacity: 0.35, hoverinfo: "skip", showlegend: false },
-      { ...through(own), mode: "markers", marker, name: plain(shortened(level, 24)), customdata: own.map((mark) => places.get(mark)),
+      { ...through(own), mode: "markers", marker, name: colourBy && plain(shortened(`${colourBy}: ${level}`, 32)), customdata: own.map((mark) => places.get(mark)),
         hoverinfo: "text", hovertext: own.map(({ text, point }) => plain(text ?? `${labelOf(point)}: ${number(point.value)}`)) },
     ].filter((trace) => trace.x.length);
   });
-  const cohort = series.cohort && series.cohort !== "all" ? ` · ${series.cohort}` : "";
-  const title = `${series.feature.name} (${series.feature.set}) · ${series.task}${cohort}`;
-  await draw(target, traces, {
-    height, margin: { l: 56, r: 12, t: 50, b: 44 }, showlegend: Boolean(colourBy), ...layout,
-    title: { text: `<b>${what}</b><br>${plain(shortened(title, 64))}`, font: { size: 12 }, x: 0, xref: "container", xanchor: "left", y: 1, yanchor: "top", pad: { t: 18, l: 4 } },
-    legend: { orientation: "h", title: { text: plain(colourBy ?? "") }, x: 0, y: 0, yref: "container", yanchor: "bottom" },
-  });
+  await draw(target, traces, { height, showlegend: Boolean(colourBy), ...headingOf(series, what), ...layout });
+  if (!target.data) return; // The reader has moved on, and the figure is gone.
   target.removeAllListeners("plotly_click");
   if (onPick) target.on("plotly_click", ({ points: [{ customdata }] }) => onPick(marks[customdata].point));
 }
@@ -49,14 +52,12 @@ function drawRetest(target, series, options = {}) {
     { x: own[at].value, y: point.value, point, text: `${labelOf(own[at])} and ${point.session}: ${number(own[at].value)} → ${number(point.value)}` }
   )));
   if (!marks.length) return false;
-  const range = paddedRange(marks.flatMap(({ x, y }) => [x, y]));
-  const [from, to] = range;
-  return drawMarks(target, series, "Test and retest", marks, options, {
-    xaxis: axis(withUnit("One session", series.feature), { range, nticks: 6, tickangle: 0 }),
-    yaxis: axis(withUnit("The next", series.feature), { range, nticks: 6 }),
-    shapes: [{ type: "line", x0: from, y0: from, x1: to, y1: to, layer: "below", line: { color: GREY, width: 1 } }],
-  });
+  const [xTitle, yTitle] = ["One session", "The next"].map((text) => withUnit(text, series.feature));
+  return drawMarks(target, series, "Test and retest", marks, options, equalAxes(marks, xTitle, yTitle));
 }
+
+/** Days and sessions are whole numbers. */
+const timeAxis = (title, range, more) => axis(title, { range, showgrid: false, tickangle: 0, dtick: range[1] - range[0] < 6 ? 1 : undefined, ...more });
 
 /** A line for each participant. */
 function drawOverTime(target, series, options = {}) {
@@ -64,7 +65,7 @@ function drawOverTime(target, series, options = {}) {
   const lines = byPerson(series.points).map((own) => own.map((point) => ({ x: hasDays ? point.day : point.occasion, y: point.value, point })));
   if (!lines.some((line) => line.some(({ x }) => x !== line[0].x))) return false;
   return drawMarks(target, series, "Over time", lines.flat(), { ...options, lines }, {
-    xaxis: axis(hasDays ? "Days since the first session" : "Session number", { showgrid: false }),
+    xaxis: timeAxis(hasDays ? "Days since the first session" : "Session number", paddedRange(lines.flat().map(({ x }) => x))),
     yaxis: axis(withUnit("Value", series.feature)),
   });
 }
@@ -74,15 +75,15 @@ function drawGroups(target, series, { groupBy = "cohort", ...options } = {}) {
   const levels = palette(series, groupBy).map(({ level }) => level);
   if (levels.length < 2) return false;
   const marks = byPerson(series.points).map(([point], at) => (
-    { x: levels.indexOf(levelOf(point, groupBy)) + 0.5 * ((at * 0.618) % 1) - 0.25, y: point.value, point }
+    { x: levels.indexOf(levelOf(point, groupBy)) + scattered(at), y: point.value, point }
   ));
   const shapes = [...grouped(marks, ({ x }) => Math.round(x) + 0)].map(([at, own]) => {
     const sorted = own.map(({ y }) => y).sort((a, b) => a - b);
     const y = mean([sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]]);
     return { type: "line", x0: at - 0.35, x1: at + 0.35, y0: y, y1: y, line: { color: "#1d2733", width: 2 } };
   });
-  return drawMarks(target, series, "Groups at the first session, with medians", marks, options, {
-    xaxis: { ...namesAxis(levels), range: [-0.5, levels.length - 0.5] }, yaxis: axis(withUnit("Value", series.feature)), shapes,
+  return drawMarks(target, series, `First sessions by ${groupBy}, with medians`, marks, options, {
+    xaxis: { ...namesAxis(levels, Math.max(60, 260 / levels.length)), range: [-0.5, levels.length - 0.5] }, yaxis: axis(withUnit("Value", series.feature)), shapes,
   });
 }
 
@@ -91,7 +92,7 @@ function drawAgainstScore(target, series, { measure, ...options }) {
   const scored = series.points.filter((point) => point.scores?.get(measure) != null);
   const lines = byPerson(scored).map((own) => own.map((point) => ({ x: point.scores.get(measure), y: point.value, point })));
   if (!lines.length) return false;
-  return drawMarks(target, series, "Against a score", lines.flat(), { ...options, lines }, {
-    xaxis: axis(measure), yaxis: axis(withUnit("Value", series.feature)),
+  return drawMarks(target, series, `Against ${measure}`, lines.flat(), { ...options, lines }, {
+    xaxis: axis(shortened(measure, 44)), yaxis: axis(withUnit("Value", series.feature)),
   });
 }

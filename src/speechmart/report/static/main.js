@@ -13,19 +13,30 @@ function offerToCopy(button) {
   };
 }
 
-function unfoldForPrint() {
+/** Paper gets the wide layout whatever the window, so the figures are drawn again to fit it. */
+function layOut(isForPrint) {
+  document.documentElement.classList.toggle("printing", isForPrint);
+  for (const figure of document.querySelectorAll(".figure")) if (hasResized(figure)) redraw(figure);
+}
+
+function prepareToPrint() {
   const folded = document.querySelectorAll("details.printed:not([open])");
   for (const details of folded) details.open = true;
-  addEventListener("afterprint", () => folded.forEach((details) => (details.open = false)), { once: true });
+  layOut(true);
+  addEventListener("afterprint", () => {
+    for (const details of folded) details.open = false;
+    layOut(false);
+  }, { once: true });
 }
 
 const letTheReaderIn = () => new Promise((resolve) => setTimeout(resolve));
 
 async function main() {
-  addEventListener("beforeprint", unfoldForPrint);
+  addEventListener("beforeprint", prepareToPrint);
   if (byId("methods")) offerToCopy(byId("copy-methods"));
+  for (const each of document.querySelectorAll(".description")) each.textContent = spellOut(each.textContent);
   const data = await loadData();
-  const showSeries = byId("trajectories") && trajectoryViewer(data);
+  const showSeries = byId("plots") && featureViewer(data);
   if (byId("features")) showTable(data, showSeries);
   await letTheReaderIn();
   if (byId("repeatability")) await showRepeatability(data);

@@ -4,7 +4,8 @@
 const COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"];
 const [BLUE, RED] = COLOURS;
 const GREY = "#5c6875";
-const LEGEND = { orientation: "h", x: 0, y: 1, yref: "container", yanchor: "top", itemclick: false, itemdoubleclick: false };
+const LEGEND = { orientation: "h", x: 0, xref: "container", y: 0, yref: "container", yanchor: "bottom", itemclick: false, itemdoubleclick: false };
+const NARROW = 560; // Below this width in pixels, a figure's parts are stacked.
 const GOOD_LINE = { type: "line", x0: 0.75, x1: 0.75, yref: "paper", y0: 0, y1: 1, line: { color: GREY, width: 1.2, dash: "dot" } };
 
 /** Plotly reads tags and entities in its text, and names must stay as they are. */
@@ -21,10 +22,10 @@ function axis(title, more = {}) {
 }
 
 /** An axis of names, first at the top. Numbering them keeps a task called 7 from being a number. */
-function namesAxis(names, more = {}) {
+function namesAxis(names, room = 180) {
   return axis("", {
-    tickvals: names.map((_, at) => at), ticktext: names.map((name) => plain(shortened(name, 30))),
-    range: [names.length - 0.5, -0.5], showgrid: false, showline: false, ticklabelstandoff: 6, ...more,
+    tickvals: names.map((_, at) => at), ticktext: names.map((name) => wrapped(shortened(name, 40), room).join("<br>")),
+    range: [names.length - 0.5, -0.5], showgrid: false, showline: false, ticklabelstandoff: 6,
   });
 }
 
@@ -35,38 +36,98 @@ function paddedRange(values) {
   return [low - margin, high + margin];
 }
 
+const fontFamily = () => getComputedStyle(document.body).fontFamily;
+let ruler;
+
+function textWidth(text, weight = "") {
+  ruler ??= document.createElement("canvas").getContext("2d");
+  ruler.font = `${weight} 12px ${fontFamily()}`;
+  return ruler.measureText(text).width;
+}
+
+/** Plotly does not wrap text. This gives escaped lines, broken inside a word only if it must be. */
+function wrapped(text, width, weight) {
+  const fits = (line) => textWidth(line.trimEnd(), weight) <= width;
+  const lines = [""];
+  for (const piece of String(text).split(/(?<=[ _])/).flatMap((word) => (fits(word) ? word : [...word]))) {
+    if (lines.at(-1) && !fits(lines.at(-1) + piece)) lines.push("");
+    lines[lines.length - 1] += piece;
+  }
+  return lines.map(plain);
+}
+
+/** The height that Plotly will take for a legend, which is added so that the plot keeps its own. */
+function legendHeight(traces, width) {
+  const widths = traces.filter((trace) => trace.name && trace.showlegend !== false).map(({ name }) => textWidth(name) + 45);
+  const room = width - 70;
+  const columns = widths.reduce((a, b) => a + b, 0) <= room ? widths.length : Math.floor(room / Math.max(...widths));
+  return 10 + 19 * Math.ceil(widths.length / Math.max(1, columns));
+}
+
+/** Draws a figure again for the width that it has now. */
+function redraw(target) {
+  const width = target.clientWidth || 600;
+  const { traces, layout: given } = target.figure;
+  const { name, about, note, ...layout } = typeof given === "function" ? given(width) : given;
+  // A page of synthetic data says so in `data-figure-note`, and every saved figure then does too.
+  const details = [about, note, document.body.dataset.figureNote].filter(Boolean).join(" · ");
+  const lines = [...wrapped(name ?? "", width - 62, "bold").map((line) => `<b>${line}</b>`), ...wrapped(details, width - 12)];
+  const top = 10 + 16 * lines.length;
+  const height = layout.height + top + (layout.showlegend ? legendHeight(traces, width) : 0);
+  const margin = { l: 56, r: 12, t: 4, b: 44, ...layout.margin };
+  target.style.height = `${height}px`;
+  Object.assign(target.figure, { width, file: [name, about].join(" ").replaceAll(/[^\p{L}\p{N}_]+/gu, " ").trim().replaceAll(" ", "-").slice(0, 120) });
+  return Plotly.react(target, traces, {
+    font: { family: fontFamily(), size: 12, color: "#1d2733" }, showlegend: false, legend: LEGEND, hovermode: "closest", dragmode: false,
+    title: { text: lines.join("<br>"), font: { size: 12 }, x: 0, xanchor: "left", y: 1, yanchor: "top", pad: { t: 15, l: 2 } },
+    ...layout, width, height, margin: { ...margin, t: margin.t + top },
+  }, { displayModeBar: false });
+}
+
+const hasResized = (target) => target.data && target.clientWidth && target.clientWidth !== target.figure.width;
+
+function saveButton(target) {
+  const button = Object.assign(element("button", "save", "Save"), { type: "button", title: "Save this figure as SVG" });
+  button.onclick = () => Plotly.downloadImage(target, { format: "svg", filename: target.figure.file || "figure", width: null, height: null });
+  return button;
+}
+
+/**
+ * Draws a figure that fits its place and has a button to save it.
+ *
+ * `layout` is Plotly's, or a function from the width to it. It also holds the figure's `name`, what
+ * it is `about`, and any `note`. These head the figure, and the first two name its file.
+ */
 function draw(target, traces, layout) {
-  const font = { family: getComputedStyle(document.body).fontFamily, size: 12, color: "#1d2733" };
-  const config = {
-    responsive: true, displaylogo: false, modeBarButtons: [["toImage"]],
-    toImageButtonOptions: { format: "svg", filename: "figure" },
-  };
-  const margin = { l: 56, r: 12, t: 16, b: 44 };
-  target.style.height = `${layout.height}px`;
-  return Plotly.react(target, traces, { font, margin, showlegend: false, hovermode: "closest", dragmode: false, ...layout }, config);
+  const isNew = !target.figure;
+  target.figure = { traces, layout };
+  target.classList.add("figure");
+  const drawn = redraw(target);
+  if (!target.querySelector(".save")) target.append(saveButton(target));
+  if (isNew) new ResizeObserver(() => requestAnimationFrame(() => hasResized(target) && redraw(target))).observe(target);
+  return drawn;
 }
 
-/** Adds a cell with a heading to a grid, and returns the place for its figure. */
-function panel(grid, ...heading) {
-  const target = element("div");
-  grid.append(element("div", "", element("div", "heading", ...heading), target));
-  return target;
+/** Empties a place of its figures, and frees what Plotly keeps for them. */
+function emptied(place) {
+  for (const old of place.querySelectorAll(".figure")) Plotly.purge(old);
+  place.replaceChildren();
+  return place;
 }
 
-/** Points against the line of equality, on axes with one range. */
-function drawAgreement(target, points, { xTitle, yTitle, color = BLUE, spanned = points, layout }) {
-  const range = paddedRange(spanned.flatMap(({ x, y }) => [x, y]));
-  const isDense = points.length > 300;
-  const trace = {
-    x: points.map(({ x }) => x), y: points.map(({ y }) => y), mode: "markers", hoverinfo: "text",
-    hovertext: points.map(({ x, y, label }) => `${plain(label)}<br>${number(x)} → ${number(y)}`),
-    marker: { color, size: isDense ? 4 : 7, opacity: isDense ? 0.4 : 0.65 },
-  };
-  const [from, to] = range;
-  return draw(target, [trace], {
-    ...layout,
-    xaxis: axis(xTitle, { range, nticks: 6, tickangle: 0 }),
-    yaxis: axis(yTitle, { range, nticks: 6 }),
+const newPlace = (parent) => parent.appendChild(element("div"));
+
+/** Two axes with one range that holds the points, and the line of equality. */
+function equalAxes(points, xTitle, yTitle) {
+  const [from, to] = paddedRange(points.flatMap(({ x, y }) => [x, y]));
+  return {
+    xaxis: axis(xTitle, { range: [from, to], nticks: 6, tickangle: 0 }),
+    yaxis: axis(yTitle, { range: [from, to], nticks: 6 }),
     shapes: [{ type: "line", x0: from, y0: from, x1: to, y1: to, layer: "below", line: { color: GREY, width: 1 } }],
-  });
+  };
 }
+
+const dots = (color, howMany) => (howMany > 400 ? { color, size: 4, opacity: 0.45 } : { color, size: 7, opacity: 0.7 });
+
+/** An offset from -0.25 to 0.25 that keeps a row's points from hiding each other. */
+const scattered = (at) => 0.5 * ((at * 0.618034) % 1) - 0.25;

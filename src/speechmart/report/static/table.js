@@ -7,11 +7,12 @@ const NO_ESTIMATE = {
 };
 
 function tableColumns({ strata, estimates }, showSeries) {
-  function aboutFeature({ feature, stratum }) {
-    const about = [feature.category, feature.description].filter(Boolean).join(" · ");
+  function aboutFeature({ feature, stratum, status }) {
+    const about = [feature.category, spellOut(feature.description)].filter(Boolean).join(" · ");
     const series = stratum == null ? [...feature.plotted.values()][0] : feature.plotted.get(stratum);
-    const link = series && Object.assign(element("a", "", "plot"), { href: "#trajectories", onclick: () => void showSeries(series) });
-    return [...featureName(feature), element("small", "", about, " ", link || "")];
+    const plots = series && showSeries ? Object.assign(element("a", "", "Show its plots"), { href: "#plots", onclick: () => void showSeries(series) })
+      : element("span", "elsewhere", "Plots: run ", element("kbd", "", "speechmart review"), ", then Explore");
+    return [...featureName(feature), element("small", "", about, " ", status === "no_values" ? "" : plots)];
   }
   function aboutIcc({ icc, low, high, isGood, status }) {
     if (status) return [element("span", "quiet", NO_ESTIMATE[status] ?? status)];
@@ -23,7 +24,7 @@ function tableColumns({ strata, estimates }, showSeries) {
     return [task, element("small", "", `${cohort}, n\u00a0=\u00a0${n ?? 0}${doubt ? `, ${doubt}` : ""}`)];
   }
   const numeric = (title, name, format) => ({ title, className: "n", key: (row) => row[name], cell: (row) => [row[name] == null ? "–" : format(row[name])] });
-  const feature = { title: "Feature", className: estimates.length ? "feature" : "", key: (row) => row.feature.name, cell: aboutFeature };
+  const feature = { title: "Feature", className: "feature", key: (row) => row.feature.name, cell: aboutFeature };
   if (!estimates.length) return [feature, { title: "Unit", key: (row) => row.feature.unit, cell: (row) => [row.feature.unit ?? ""] }];
   return [
     { ...numeric("Rank", "rank", count), className: "" }, feature,
@@ -43,25 +44,32 @@ function sortedBy(rows, key, sign) {
   return [...known, ...keyed.filter(({ value }) => value == null)].map(({ row }) => row);
 }
 
+/** A narrow screen has no row of headings, and shows each cell's `data-label` instead. */
+function cellOf({ title, className, cell }, row) {
+  const made = element("td", className, ...cell(row));
+  made.dataset.label = title;
+  return made;
+}
+
 function showTable(data, showSeries) {
   const { catalog, strata, estimates } = data;
   const table = byId("feature-table");
-  const [search, picker, onlyGood] = ["search", "table-stratum", "only-good"].map(byId);
+  const [search, sets, picker, onlyGood] = ["search", "table-set", "table-stratum", "only-good"].map(byId);
   const columns = tableColumns(data, showSeries);
   const estimated = new Set(estimates.map((row) => row.feature));
   const everything = estimates.concat(catalog.filter((feature) => !estimated.has(feature)).map((feature) => ({ feature })));
-  const folded = (text) => text.normalize("NFKC").toLowerCase();
-  const texts = catalog.map((each) => folded([each.name, each.set, each.category, each.description, each.fidelity, each.paperName].join(" ")));
   const showRows = pager("feature-pager", PAGE_ROWS, "Rows", (rows) => table.tBodies[0].replaceChildren(
-    ...rows.map((row) => element("tr", "", ...columns.map((column) => element("td", column.className, ...column.cell(row))))),
+    ...rows.map((row) => element("tr", "", ...columns.map((column) => cellOf(column, row)))),
   ));
-  let sorted = everything;
+  let sorted = sortedBy(everything, (row) => row.feature.isInterpretable, -1);
 
   function filter() {
-    const words = folded(search.value).split(/\s+/);
-    const matches = texts.map((text) => words.every((word) => text.includes(word)));
-    const [stratum, needsGood] = [picker?.value ? Number(picker.value) : null, onlyGood?.checked];
-    showRows(sorted.filter((row) => matches[row.feature.position] && (stratum === null || row.stratum === stratum) && (!needsGood || row.isGood)));
+    const matches = matcher(search.value);
+    const [set, stratum, needsGood] = [sets.value, picker?.value ? Number(picker.value) : null, onlyGood?.checked];
+    showRows(sorted.filter((row) => (
+      (!set || row.feature.set === set) && (stratum === null || row.stratum === stratum) && (!needsGood || row.isGood)
+      && matches(row.feature, strata[row.stratum]?.words)
+    )));
   }
 
   const headings = columns.map(({ title, className, key, isBestHigh }) => {
@@ -76,10 +84,9 @@ function showTable(data, showSeries) {
     };
     return heading;
   });
-  if (estimates.length) headings[0].setAttribute("aria-sort", "ascending");
   table.tHead.append(element("tr", "", ...headings));
   picker?.append(...stratumOptions(strata, new Set(estimates.map((row) => row.stratum))));
-  search.oninput = filter;
+  search.oninput = sets.onchange = filter;
   if (picker) picker.onchange = onlyGood.onchange = filter;
   filter();
 }
