@@ -22,6 +22,10 @@ strata as (
     )
 )
 """
+# These sets hold summary statistics by the hundred, which a clinician cannot read.
+IS_INTERPRETABLE = (
+    "feature_set not in ('articulatory', 'compare', 'egemaps', 'embedding', 'emo_large')"
+)
 BY_EVIDENCE = "q_good, p_good, evidence_rank, icc desc, cohort, task, feature_set, feature"
 
 
