@@ -7,6 +7,7 @@ from speechmart.report.queries import Row, grouped, rows
 
 MOST_LABELS = 8  # a text score with more values than this is a note, not a class
 MOST_LISTED = 500
+MOST_MISSING = 20
 
 USED = """
 with used as (select * from recordings where status = 'ok'),
@@ -75,6 +76,11 @@ TABLES = {
         semi join used using (participant_id, session_id)
         inner join people using (participant_id)
         group by measure, cohort order by measure, cohort""",
+    "sites": "from completeness_by_site order by site",
+    "missing": f"""
+        select participant_id, site, missing, count(*) over () as n
+        from completeness where missing is not null
+        order by tasks_expected - tasks_received desc, participant_id limit {MOST_MISSING}""",
     "exclusions": """
         select excluded_reason as reason, count(*) as n, min(coalesce(path, recording_id)) as path
         from recordings where status <> 'ok' group by all order by n desc, reason""",

@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 from speechmart.report.queries import Row, grouped, rows
 from speechmart.report.wording import LABELS
 
+DRAWN = ("model", "target", "level", "positive_label", "metrics", "protocols", "scores", "points")
 TOP_FEATURES = 15
 MOST_POINTS = 2000  # in one figure; more only hide each other
 
@@ -27,6 +28,16 @@ PARTS = {
         semi join models using (model, level, metric)
         where inputs = 'all' and protocol = 'speaker'
         order by is_baseline, len(string_split(against, '+')) desc, against""",
+    # What each input adds to sound, or else to the lips. `voice` is all but the covariates.
+    "additions": """
+        select score_differences.* from score_differences
+        semi join models using (model, level, metric)
+        where protocol = 'speaker' and not is_baseline and against in ('acoustic', 'lips')
+            and (inputs in ('all', 'voice') or list_contains(string_split(inputs, '+'), against))
+        window one_model as (partition by model)
+        qualify against = min(against) over one_model
+            and not (inputs = 'all' and bool_or(inputs = 'voice') over one_model)
+        order by inputs in ('all', 'voice'), inputs""",
     "points": f"""
         select *, count(*) over (partition by model, protocol) as n_points
         from (
@@ -74,6 +85,7 @@ def models(release: DuckDBPyConnection) -> list[Row]:
             row["label"] = _name(row["name"], row["is_baseline"], is_class)
         for row in model["differences"]:
             row["label"] = _name(row["against"], row["is_baseline"], is_class)
+        model["baselines"] = sorted({row["name"] for row in model["scores"] if row["is_baseline"]})
         counts = [point.pop("n_points") for point in model["points"]]
         model["has_more_points"] = max(counts, default=0) > MOST_POINTS
         model["pools_sessions"] = "session" in {p.pop("predicted_from") for p in model["points"]}

@@ -4,31 +4,39 @@ import base64
 import gzip
 import hashlib
 import json
+import os
+from contextlib import suppress
+from functools import cache
 from importlib import metadata, resources
 from pathlib import Path
 
 import jinja2
 from duckdb import DuckDBPyConnection
+from platformdirs import user_cache_path
 
 from speechmart.report import wording
 from speechmart.report.contents import contents
 from speechmart.report.endpoints import endpoints
 from speechmart.report.features import feature_data
-from speechmart.report.methods import versions
-from speechmart.report.models import models
+from speechmart.report.methods import analyses_done, versions
+from speechmart.report.models import DRAWN, models
 from speechmart.report.queries import grouped
 from speechmart.report.repeatability import BINS, repeatability
+from speechmart.report.series import series_data
 from speechmart.settings.study import Study
 
 SYNTHETIC_NAMES = ("synthetic", "synthetic-demo")
-SCRIPTS = ("data", "plots", "repeatability", "trajectories", "models", "table", "main")
+SCRIPTS = (
+    "data", "plots", "figures", "search",  # The app loads these four too.
+    "load", "repeatability", "trajectories", "feature", "models", "table", "main",
+)  # fmt: skip
 
 
 def _static(name: str) -> str:
     return (resources.files("speechmart.report") / "static" / name).read_text("utf-8")
 
 
-def _plotly() -> str:
+def plotly_script() -> str:
     """plotly.js, from Plotly's Python package, which need not be imported for it."""
     path = metadata.distribution("plotly").locate_file("plotly/package_data/plotly.min.js")
     return Path(str(path)).read_text(encoding="utf-8")
@@ -50,9 +58,19 @@ def _policy(scripts: list[str]) -> str:
     )
 
 
+def _compiled_templates() -> jinja2.BytecodeCache | None:
+    """Compiling the templates would be most of a small report's cost, so the result is kept."""
+    folder = user_cache_path("speechmart") / f"templates-{jinja2.__version__}"
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return jinja2.FileSystemBytecodeCache(str(folder)) if os.access(folder, os.W_OK) else None
+
+
+@cache
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("speechmart.report"),
+        bytecode_cache=_compiled_templates(),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=wording.shown,
@@ -66,13 +84,12 @@ def _template() -> jinja2.Template:
 def render_report(release: DuckDBPyConnection, study: Study) -> str:
     retest, found_models, data = repeatability(release), models(release), feature_data(release)
     trained = [model for model in found_models if model["scores"]]
-    drawn = ("target", "level", "positive_label", "metrics", "protocols", "scores", "points")
-    data["models"] = json.dumps([{key: model[key] for key in drawn} for model in trained])
+    data["models"] = json.dumps([{key: model[key] for key in DRAWN} for model in trained])
     data["spread"] = json.dumps(
         {"bins": BINS, "strata": retest["strata"], "categories": retest["by_category"]}
     )
     has_series = data["series"] != "[]"
-    scripts = [_plotly()] if has_series or trained or retest["strata"] else []
+    scripts = [plotly_script()] if has_series or trained or retest["strata"] else []
     scripts.append("\n".join(_static(f"{name}.js") for name in SCRIPTS))
     return _template().render(
         **contents(release),
