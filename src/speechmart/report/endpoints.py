@@ -2,11 +2,9 @@
 
 from duckdb import DuckDBPyConnection
 
-from speechmart.report.queries import Row, grouped, rows
+from speechmart.report.queries import IS_INTERPRETABLE, Row, grouped, rows
 
 LEADERS = 5
-# These sets hold summary statistics by the hundred, which a clinician cannot read.
-OPAQUE_SETS = "('articulatory', 'compare', 'egemaps', 'embedding', 'emo_large')"
 
 FOUND = f"""
 with found as (
@@ -16,7 +14,7 @@ with found as (
         fidelity,
         if(modality = 'external' or category is null, feature, category) as category,
         feature_set = 'assessments' as is_score,
-        feature_set not in {OPAQUE_SETS} as is_interpretable,
+        {IS_INTERPRETABLE} as is_interpretable,
         list_position(['changes', 'follows_score', 'differs'], finding) as tier,
         row_number() over (
             order by tier, n_per_arm_high, n_per_arm, rank, task, feature_set, feature, cohort

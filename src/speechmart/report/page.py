@@ -20,7 +20,7 @@ from speechmart.report.endpoints import endpoints
 from speechmart.report.features import feature_data
 from speechmart.report.methods import analyses_done, versions
 from speechmart.report.models import DRAWN, models
-from speechmart.report.queries import grouped
+from speechmart.report.queries import Row, grouped
 from speechmart.report.repeatability import BINS, repeatability
 from speechmart.report.series import series_data
 from speechmart.settings.study import Study
@@ -82,7 +82,11 @@ def _template() -> jinja2.Template:
 
 
 def render_report(release: DuckDBPyConnection, study: Study) -> str:
-    retest, found_models, data = repeatability(release), models(release), feature_data(release)
+    """The whole page, for an open release and the settings that it was made with."""
+    retest, found_models, fittest = repeatability(release), models(release), endpoints(release)
+    data = feature_data(release) | series_data(release)
+    best: Row = next((row for cohort in fittest["cohorts"] for row in cohort["best"]), {})
+    data["first"] = json.dumps([best.get(k) for k in ("cohort", "task", "feature_set", "feature")])
     trained = [model for model in found_models if model["scores"]]
     data["models"] = json.dumps([{key: model[key] for key in DRAWN} for model in trained])
     data["spread"] = json.dumps(
@@ -95,7 +99,8 @@ def render_report(release: DuckDBPyConnection, study: Study) -> str:
         **contents(release),
         study=study,
         is_synthetic=study.name in SYNTHETIC_NAMES,
-        endpoints=endpoints(release),
+        endpoints=fittest,
+        done=analyses_done(release),
         retest=retest,
         has_series=has_series,
         models=found_models,
