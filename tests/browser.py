@@ -1,10 +1,13 @@
 """Opens a report in headless Chromium."""
 
+import base64
 import json
 import os
 import re
 import shutil
+import zlib
 from contextlib import contextmanager
+from xml.etree import ElementTree
 
 import pytest
 from selenium import webdriver
@@ -91,3 +94,69 @@ def assert_sound(browser):
     assert re.findall(r"\b(?:None|nan|NaN|null|undefined|inf|Infinity)\b", text) == []
     assert console_errors(browser) == []
     assert requests(browser) == []
+
+
+def settle(browser):
+    """Waits until every figure has been drawn for the width that it has."""
+    script = "return ![...document.querySelectorAll('.figure')].some(hasResized)"
+    WebDriverWait(browser, 60, 0.05).until(lambda _: browser.execute_script(script))
+
+
+@contextmanager
+def window(browser, width):
+    """Headless Chromium's real window cannot be as narrow as a phone's."""
+    size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+    try:
+        settle(browser)
+        yield
+    finally:
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+        settle(browser)
+
+
+def unreadable(browser):
+    """Figures' texts that are cut off or cover one another, and a page that scrolls sideways."""
+    script = """
+        const root = document.documentElement;
+        const faults = root.scrollWidth > root.clientWidth ? ["the page is too wide"] : [];
+        const overlap = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
+            && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 3;
+        for (const figure of document.querySelectorAll(".figure")) {
+            const frame = figure.getBoundingClientRect();
+            const parts = [...figure.querySelectorAll("text:not(:has(.line)), .line, .save")]
+                .map((each) => [each.textContent, each.getBoundingClientRect()])
+                .filter(([text, box]) => text && box.width);
+            for (const [at, [text, box]] of parts.entries()) {
+                const sides = [box.left - frame.left, frame.right - box.right,
+                    box.top - frame.top, frame.bottom - box.bottom];
+                if (Math.min(...sides) < -1) faults.push(`${text} is cut off`);
+                for (const [other, its] of parts.slice(0, at)) {
+                    if (overlap(box, its)) faults.push(`${text} covers ${other}`);
+                }
+            }
+        }
+        return faults;
+    """
+    return browser.execute_script(script)
+
+
+def saved(browser, selector, folder):
+    """Presses a figure's button, and returns the file's name and the words in it."""
+    where = {"behavior": "allow", "downloadPath": str(folder)}
+    browser.execute_cdp_cmd("Browser.setDownloadBehavior", where)
+    button = browser.find_element("css selector", f"{selector} button.save")
+    assert button.is_displayed()
+    button.click()
+    (path,) = WebDriverWait(browser, 60, 0.05).until(lambda _: list(folder.glob("*.svg")))
+    return path.name, " ".join(" ".join(ElementTree.parse(path).getroot().itertext()).split())
+
+
+def printed(browser):
+    """Each page's drawing commands."""
+    pdf = base64.b64decode(browser.execute_cdp_cmd("Page.printToPDF", {})["data"])
+    pages = []
+    for number in re.findall(rb"/Contents (\d+) 0 R", pdf):
+        start = pdf.index(b"stream\n", pdf.index(b"\n%s 0 obj" % number)) + len(b"stream\n")
+        pages.append(zlib.decompressobj().decompress(pdf[start:]))
+    return pages

@@ -25,14 +25,14 @@ from retest_sessions
 """
 
 # Cohorts take turns, so that a small one is not lost. The hash keeps the choice from day to day.
-PEOPLE = f"""
+PEOPLE = """
 with people as (
     select
         participant_id, count(distinct (task, visit)) as n, md5(participant_id) as draw,
         row_number() over (partition by cohort order by draw) as turn
     from retest_sessions where n_recordings > 0 group by participant_id, cohort
 )
-select participant_id, sum(n) over (order by turn, draw) - n < {MOST_VISITS} as is_chosen
+select participant_id, sum(n) over (order by turn, draw) - n as visits_before
 from people
 """
 
@@ -61,28 +61,26 @@ wanted as (
     union all
     select feature_set, feature, rank from selected_features where inputs = 'all' and rank <= 15
     union all
-    select feature_set, feature, if(feature_set = 'language', 200, 100) + 1 - 1 / evidence_rank
-    from (select * replace (coalesce(evidence_rank, 1e6) as evidence_rank) from repeatability)
-    where {IS_INTERPRETABLE}
+    select feature_set, feature, if(feature_set = 'language', 200 - coalesce(icc, 0), 100)
+    from repeatability where {IS_INTERPRETABLE}
     union all
     select feature_set, feature, 300 from feature_catalog where feature_set = 'egemaps'
 ),
 
+strata_sizes as (select cohort, task, count(*) as n from visits group by all),
+
 sizes as (
-    select feature_set, feature, min(turn) as turn, any_value(n) as n
-    from wanted
-    inner join (
-        select feature_set, feature, sum(n) as n
-        from (from repeatability semi join (from wanted where turn > 0) using (feature_set, feature))
-        inner join (select cohort, task, count(*) as n from visits group by all) using (cohort, task)
-        group by all
-    ) using (feature_set, feature)
+    select feature_set, feature, turn, sum(n) as n
+    from (select feature_set, feature, min(turn) as turn from wanted group by all)
+    inner join repeatability using (feature_set, feature)
+    inner join strata_sizes using (cohort, task)
     where turn is not null
     group by all
 )
 
-select feature_set, feature from sizes
-qualify sum(n) over (order by turn, feature_set, feature) - n < {MOST_VALUES}
+select
+    feature_set, feature, sum(n) over (order by turn, feature_set, feature) - n as values_before
+from sizes
 """
 
 VISIT_ROWS = f""",
@@ -121,9 +119,9 @@ def series_data(release: DuckDBPyConnection) -> dict[str, str]:
     if not rows(release, HAS_PLOTS)[0]["has_plots"]:
         return {"series": "[]", "visits": "[]", "sample": "null"}
     everyone = rows(release, PEOPLE)
-    people = [row["participant_id"] for row in everyone if row["is_chosen"]]
+    people = [row["participant_id"] for row in everyone if row["visits_before"] < MOST_VISITS]
     start = NUMBERED + VISITS.format(people=_constants(people))
-    chosen = rows(release, start + FEATURES)
+    chosen = rows(release, f"{start}{FEATURES} qualify values_before < {MOST_VALUES}")
     sets, names = (_constants([row[key] for row in chosen]) for key in ("feature_set", "feature"))
     series = f"""{start}
         select json_array(
