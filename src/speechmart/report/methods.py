@@ -40,11 +40,15 @@ select
         select mode(settings order by settings) from recording_features
         where feature_set = 'clinical'
     ) as clinical_settings,
-    exists (from retest_sessions where is_follow_up) and (
-        exists (from repeatability where change_limit is not null)
-        or exists (from progression where change_limit is not null)
-    ) as changes,
-    exists (from take_components where status = 'ok') as takes,
+    exists (from retest_sessions where is_follow_up) as has_follow_up,
+    exists (from repeatability where change_limit is not null) as retest_limits,
+    exists (
+        from progression
+        semi join (from repeatability where change_limit is null)
+            using (cohort, task, feature_set, feature)
+        where change_limit is not null
+    ) as residual_limits,
+    exists (from take_components where take_var_residual is not null) as takes,
     exists (from repeatability_within where icc is not null) as subgroups,
     exists (from trial_plans where n_per_arm is not null) as trial_plans,
     exists (from progression where p is not null) as progression,

@@ -61,11 +61,14 @@ const timeAxis = (title, range, more) => axis(title, { range, showgrid: false, t
 
 /** A line for each participant. */
 function drawOverTime(target, series, options = {}) {
-  const hasDays = series.points.every((point) => point.day != null);
-  const lines = byPerson(series.points).map((own) => own.map((point) => ({ x: hasDays ? point.day : point.occasion, y: point.value, point })));
+  const dated = series.points.filter((point) => point.day != null);
+  const undated = series.points.length - dated.length;
+  const hasDays = dated.length > undated;
+  const note = [series.note, hasDays && undated && `Undated sessions not drawn: ${count(undated)}`].filter(Boolean).join(" · ");
+  const lines = byPerson(hasDays ? dated : series.points).map((own) => own.map((point) => ({ x: hasDays ? point.day : point.occasion, y: point.value, point })));
   if (!lines.some((line) => line.some(({ x }) => x !== line[0].x))) return false;
   return drawMarks(target, series, "Over time", lines.flat(), { ...options, lines }, {
-    xaxis: timeAxis(hasDays ? "Days since the first session" : "Session number", paddedRange(lines.flat().map(({ x }) => x))),
+    note, xaxis: timeAxis(hasDays ? "Days since the first session" : "Session number", paddedRange(lines.flat().map(({ x }) => x))),
     yaxis: axis(withUnit("Value", series.feature)),
   });
 }

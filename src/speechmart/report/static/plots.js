@@ -57,9 +57,8 @@ function wrapped(text, width, weight) {
 }
 
 /** The height that Plotly will take for a legend, which is added so that the plot keeps its own. */
-function legendHeight(traces, width) {
+function legendHeight(traces, room) {
   const widths = traces.filter((trace) => trace.name && trace.showlegend !== false).map(({ name }) => textWidth(name) + 45);
-  const room = width - 70;
   const columns = widths.reduce((a, b) => a + b, 0) <= room ? widths.length : Math.floor(room / Math.max(...widths));
   return 10 + 19 * Math.ceil(widths.length / Math.max(1, columns));
 }
@@ -73,14 +72,15 @@ function redraw(target) {
   const details = [about, note, document.body.dataset.figureNote].filter(Boolean).join(" · ");
   const lines = [...wrapped(name ?? "", width - 62, "bold").map((line) => `<b>${line}</b>`), ...wrapped(details, width - 12)];
   const top = 10 + 16 * lines.length;
-  const height = layout.height + top + (layout.showlegend ? legendHeight(traces, width) : 0);
   const margin = { l: 56, r: 12, t: 4, b: 44, ...layout.margin };
+  const bottom = layout.showlegend ? legendHeight(traces, width - margin.l - margin.r) : 0;
+  const height = layout.height + top + bottom;
   target.style.height = `${height}px`;
   Object.assign(target.figure, { width, file: [name, about].join(" ").replaceAll(/[^\p{L}\p{N}_]+/gu, " ").trim().replaceAll(" ", "-").slice(0, 120) });
   return Plotly.react(target, traces, {
     font: { family: fontFamily(), size: 12, color: "#1d2733" }, showlegend: false, legend: LEGEND, hovermode: "closest", dragmode: false,
     title: { text: lines.join("<br>"), font: { size: 12 }, x: 0, xanchor: "left", y: 1, yanchor: "top", pad: { t: 15, l: 2 } },
-    ...layout, width, height, margin: { ...margin, t: margin.t + top },
+    ...layout, width, height, margin: { ...margin, t: margin.t + top, b: margin.b + bottom },
   }, { displayModeBar: false });
 }
 
