@@ -29,7 +29,7 @@ from repeatability
 inner join strata using (cohort, task)
 inner join catalog using (feature_set, feature)
 where exists (select icc from repeatability where icc is not null)
-order by evidence_rank, q_good, stratum, feature_number
+order by q_good, p_good, evidence_rank, icc desc, stratum, feature_number
 """
 
 

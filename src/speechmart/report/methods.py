@@ -55,10 +55,13 @@ select
     exists (from score_associations where r_within is not null) as within_correlations,
     exists (from composites where status <> 'too_few_participants') as composites
 """
-COMPARED = "distinct format('{} {} against {}', variable, level, reference)"
+COMPARED = """
+select variable || ' ' || level || ' against ' || reference
+from (select distinct variable, level, reference from {} where p is not null)
+"""
 LISTS = {
-    "comparisons": f"select {COMPARED} from group_differences where p is not null",
-    "slope_comparisons": f"select {COMPARED} from slope_differences where p is not null",
+    "comparisons": COMPARED.format("group_differences"),
+    "slope_comparisons": COMPARED.format("slope_differences"),
     "covariates": "select distinct covariate from covariate_balance where is_adjusted",
     "measures": "select distinct measure from score_associations where r_between is not null",
     "anchors": "select distinct anchor from important_changes where important_change is not null",
@@ -100,6 +103,7 @@ def versions(release: DuckDBPyConnection, models: list[Row]) -> list[str]:
         f"{LIBRARY_NAMES.get(name.lower(), name)} {version}"
         for each in recorded
         for name, version in each.items()
-        if version and not name.startswith("speechmart")
+        # `missing` is a hash of the resources that could not be had, and no library.
+        if version and name != "missing" and not name.startswith("speechmart")
     }
     return sorted(named, key=str.casefold)

@@ -47,7 +47,7 @@ function featureViewer({ series, strata }) {
       const icc = each.estimate?.icc == null ? "" : ` · ICC ${fixed(each.estimate.icc)}`;
       return new Option(`${each.feature.name} (${each.feature.set})${icc}`, "", false, each === chosen);
     }));
-    const caution = estimate?.icc != null && !estimate.isGood ? " It is not shown to repeat well here." : "";
+    const caution = estimate?.icc != null && !estimate.isGood ? " Allowing for the number of features tested, it is not shown to repeat well here." : "";
     byId("series-about").replaceChildren(...featureName(feature), ` ${spellOut(feature.description)}${caution}`);
     return Promise.all([drawFeature(chosen), showPeople(chosen)]);
   }

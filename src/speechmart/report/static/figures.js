@@ -13,9 +13,10 @@ const byPerson = (points) => [...grouped(points, (point) => point.participant).v
 const taskAndCohort = ({ task, cohort }) => `task ${task}${cohort && cohort !== "all" ? ` · cohort ${cohort}` : ""}`;
 
 /** What heads a figure of a series, so that a saved copy explains itself. */
-const headingOf = (series, what) => (
-  { name: `${series.feature.name} (${series.feature.set})`, about: `${what} · ${taskAndCohort(series)}`, note: series.note }
-);
+function headingOf(series, what) {
+  const { name, set, fidelity } = series.feature;
+  return { name: `${name} (${set}${fidelity ? `, fidelity: ${fidelity}` : ""})`, about: `${what} · ${taskAndCohort(series)}`, note: series.note };
+}
 
 /** A level keeps its colour in all of a series' figures. */
 function palette(series, column) {

@@ -34,7 +34,7 @@ async function loadData() {
     const words = [task, cohort, taskKind, taskKind === "phonation" ? "vowel" : ""].join(" ");
     return { cohort, task, doubt, words, label: [task, cohort !== "all" && cohort, doubt].filter(Boolean).join(" · ") };
   });
-  // These come in order of rank.
+  // These come strongest evidence first.
   const estimates = raw.estimates.map(([feature, stratum, rank, icc, low, high, wscv, sem, mdc, isGood, n, status]) => (
     { feature: catalog[feature], stratum, rank, icc, low, high, wscv, sem, mdc, isGood, n, status }
   ));

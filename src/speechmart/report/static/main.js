@@ -35,6 +35,7 @@ async function main() {
   addEventListener("beforeprint", prepareToPrint);
   if (byId("methods")) offerToCopy(byId("copy-methods"));
   for (const each of document.querySelectorAll(".description")) each.textContent = spellOut(each.textContent);
+  for (const table of document.querySelectorAll(".cards:has(td)")) labelCells(table);
   const data = await loadData();
   const showSeries = byId("plots") && featureViewer(data);
   if (byId("features")) showTable(data, showSeries);

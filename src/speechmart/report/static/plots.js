@@ -49,7 +49,8 @@ function textWidth(text, weight = "") {
 function wrapped(text, width, weight) {
   const fits = (line) => textWidth(line.trimEnd(), weight) <= width;
   const lines = [""];
-  for (const piece of String(text).split(/(?<=[ _])/).flatMap((word) => (fits(word) ? word : [...word]))) {
+  const splitAt = (pattern) => (piece) => (fits(piece) ? piece : piece.split(pattern));
+  for (const piece of String(text).split(/(?<= )/).flatMap(splitAt(/(?<=_)/)).flatMap(splitAt(/(?:)/u))) {
     if (lines.at(-1) && !fits(lines.at(-1) + piece)) lines.push("");
     lines[lines.length - 1] += piece;
   }
@@ -69,7 +70,7 @@ function redraw(target) {
   const { traces, layout: given } = target.figure;
   const { name, about, note, ...layout } = typeof given === "function" ? given(width) : given;
   // A page of synthetic data says so in `data-figure-note`, and every saved figure then does too.
-  const details = [about, note, document.body.dataset.figureNote].filter(Boolean).join(" · ");
+  const details = [about, note, document.body.dataset.figureNote].filter(Boolean).join(" · ").replace(/^./, (first) => first.toUpperCase());
   const lines = [...wrapped(name ?? "", width - 62, "bold").map((line) => `<b>${line}</b>`), ...wrapped(details, width - 12)];
   const top = 10 + 16 * lines.length;
   const margin = { l: 56, r: 12, t: 4, b: 44, ...layout.margin };

@@ -44,11 +44,10 @@ function sortedBy(rows, key, sign) {
   return [...known, ...keyed.filter(({ value }) => value == null)].map(({ row }) => row);
 }
 
-/** A narrow screen has no row of headings, and shows each cell's `data-label` instead. */
-function cellOf({ title, className, cell }, row) {
-  const made = element("td", className, ...cell(row));
-  made.dataset.label = title;
-  return made;
+/** On a narrow screen a row becomes a card, in which each cell shows its column's heading. */
+function labelCells(table) {
+  const titles = [...table.tHead.rows[0].cells].map((cell) => cell.textContent);
+  for (const cell of table.querySelectorAll("td")) cell.dataset.label = titles[cell.cellIndex];
 }
 
 function showTable(data, showSeries) {
@@ -58,9 +57,11 @@ function showTable(data, showSeries) {
   const columns = tableColumns(data, showSeries);
   const estimated = new Set(estimates.map((row) => row.feature));
   const everything = estimates.concat(catalog.filter((feature) => !estimated.has(feature)).map((feature) => ({ feature })));
-  const showRows = pager("feature-pager", PAGE_ROWS, "Rows", (rows) => table.tBodies[0].replaceChildren(
-    ...rows.map((row) => element("tr", "", ...columns.map((column) => cellOf(column, row)))),
-  ));
+  const showRows = pager("feature-pager", PAGE_ROWS, "Rows", (rows) => {
+    const cells = (row) => columns.map((column) => element("td", column.className, ...column.cell(row)));
+    table.tBodies[0].replaceChildren(...rows.map((row) => element("tr", "", ...cells(row))));
+    labelCells(table);
+  });
   let sorted = sortedBy(everything, (row) => row.feature.isInterpretable, -1);
 
   function filter() {
