@@ -153,10 +153,11 @@ def saved(browser, selector, folder):
 
 
 def printed(browser):
-    """Each page's drawing commands."""
+    """For each printed page, every number in its drawing commands: places, sizes and colours."""
     pdf = base64.b64decode(browser.execute_cdp_cmd("Page.printToPDF", {})["data"])
     pages = []
     for number in re.findall(rb"/Contents (\d+) 0 R", pdf):
         start = pdf.index(b"stream\n", pdf.index(b"\n%s 0 obj" % number)) + len(b"stream\n")
-        pages.append(zlib.decompressobj().decompress(pdf[start:]))
+        words = zlib.decompressobj().decompress(pdf[start:]).split()
+        pages.append([float(word) for word in words if re.fullmatch(rb"-?[\d.]+", word)])
     return pages

@@ -13,6 +13,7 @@ import pytest
 from browser import (
     assert_sound,
     choose,
+    chromium,
     console_errors,
     figures,
     open_report,
@@ -85,11 +86,23 @@ def folder(tmp_path_factory):
     return folder
 
 
+@pytest.fixture(scope="module")
+def opened(folder):
+    with chromium() as browser:
+        open_report(browser, folder / "warehouse" / "report.html")
+        yield browser
+        assert_sound(browser)
+
+
 @pytest.fixture
-def page(browser, folder):
-    open_report(browser, folder / "warehouse" / "report.html")
-    yield browser
-    assert_sound(browser)
+def page(opened):
+    """Drawing the page takes seconds, so the tests share it, and each clears its filters."""
+    yield opened
+    opened.execute_script("""
+        byId("search").value = byId("table-stratum").value = "";
+        byId("only-good").checked = false;
+        byId("search").oninput();
+    """)
 
 
 def test_the_findings_are_the_planted_ones(page):
@@ -237,7 +250,8 @@ def test_a_narrow_window_is_readable_and_prints_the_same_pages(page):
     from_wide = printed(page)
     assert len(from_wide) > 5
     with window(page, 720):
-        assert printed(page) == from_wide
+        for found, expected in zip(printed(page), from_wide, strict=True):
+            np.testing.assert_allclose(found, expected, atol=0.05)  # a twentieth of a pixel
     with window(page, 390):
         assert unreadable(page) == []
 

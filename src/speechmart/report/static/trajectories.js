@@ -20,12 +20,12 @@ function drawTrajectories(series, people) {
   // One scale keeps changes comparable, and a centre for each person keeps a narrow band visible.
   const yRanges = people.map(({ visits, band }) => paddedRange([...visits.map((visit) => visit.value), ...Object.values(band ?? {})]));
   const yReach = Math.max(...yRanges.map(([low, high]) => high - low)) / 2;
-  const layout = { ...headingOf(series, "Each participant over time"), showlegend: true, shapes: [], annotations: [] };
+  const layout = { ...headingOf(series, "Each participant over time"), showlegend: true, shapes: [] };
   const label = (text, more) => ({ text: plain(text), showarrow: false, xref: "paper", yref: "paper", ...more });
-  layout.annotations.push(
+  const titles = [
     label(hasDays ? "Days since the first session" : "Session number", { x: 0.5, y: 0, yanchor: "top", yshift: -24 }),
     label(withUnit("Value", series.feature), { x: 0, y: 0.5, xanchor: "right", xshift: -52, textangle: -90 }),
-  );
+  ];
   const named = new Set();
   const traces = people.flatMap(({ participant, visits, band }, at) => {
     const n = at ? at + 1 : "";
@@ -33,7 +33,6 @@ function drawTrajectories(series, people) {
     const middle = (yRanges[at][0] + yRanges[at][1]) / 2;
     layout[`xaxis${n}`] = timeAxis("", xRange, { nticks: 4, automargin: false });
     layout[`yaxis${n}`] = axis("", { range: [middle - yReach, middle + yReach], nticks: 5, showline: false, automargin: false });
-    layout.annotations.push(label(shortened(participant, 18), { xref: `${x} domain`, yref: `${y} domain`, x: 0, y: 1, xanchor: "left", yanchor: "bottom" }));
     if (band) {
       const across = { xref: `${x} domain`, yref: y, x0: 0, x1: 1, layer: "below" };
       layout.shapes.push(
@@ -71,7 +70,10 @@ function drawTrajectories(series, people) {
     const columns = Math.min(people.length, width < NARROW ? 2 : 4);
     const rows = Math.ceil(people.length / columns);
     const grid = { rows, columns, pattern: "independent", xgap: width < NARROW ? 0.32 : 0.26, ygap: 0.32 };
-    return { ...structuredClone(layout), grid, height: 30 + 165 * rows, margin: { l: 72, t: 24, b: 50 } };
+    const names = people.map(({ participant }, at) => label(shortened(participant, Math.floor((width - 84) / columns / 7.5)), (
+      { xref: `x${at ? at + 1 : ""} domain`, yref: `y${at ? at + 1 : ""} domain`, x: 0, y: 1, xanchor: "left", yanchor: "bottom" }
+    )));
+    return { ...structuredClone(layout), annotations: [...titles, ...names], grid, height: 30 + 165 * rows, margin: { l: 72, t: 24, b: 50 } };
   });
 }
 
