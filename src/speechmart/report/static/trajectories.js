@@ -20,11 +20,17 @@ function drawTrajectories(series, people) {
   // One scale keeps changes comparable, and a centre for each person keeps a narrow band visible.
   const yRanges = people.map(({ visits, band }) => paddedRange([...visits.map((visit) => visit.value), ...Object.values(band ?? {})]));
   const yReach = Math.max(...yRanges.map(([low, high]) => high - low)) / 2;
+  // Plotly cannot make room between panels, so the width of their ticks' labels is worked out here.
+  const largest = Math.max(...yRanges.flat().map(Math.abs)) + yReach;
+  const decimals = Math.max(0, -Math.floor(Math.log10(yReach / 2.5)));
+  const isPlain = decimals < 7 && largest < 1e7;
+  const tickformat = isPlain ? `.${decimals}~f` : ".3~e";
+  const tickWidth = textWidth(`−${isPlain ? largest.toFixed(decimals) : largest.toExponential(3)}`) + 4;
   const layout = { ...headingOf(series, "Each participant over time"), showlegend: true, shapes: [] };
   const label = (text, more) => ({ text: plain(text), showarrow: false, xref: "paper", yref: "paper", ...more });
   const titles = [
     label(hasDays ? "Days since the first session" : "Session number", { x: 0.5, y: 0, yanchor: "top", yshift: -24 }),
-    label(withUnit("Value", series.feature), { x: 0, y: 0.5, xanchor: "right", xshift: -52, textangle: -90 }),
+    label(withUnit("Value", series.feature), { x: 0, y: 0.5, xanchor: "right", xshift: -tickWidth - 6, textangle: -90 }),
   ];
   const named = new Set();
   const traces = people.flatMap(({ participant, visits, band }, at) => {
@@ -32,7 +38,7 @@ function drawTrajectories(series, people) {
     const [x, y] = [`x${n}`, `y${n}`];
     const middle = (yRanges[at][0] + yRanges[at][1]) / 2;
     layout[`xaxis${n}`] = timeAxis("", xRange, { nticks: 4, automargin: false });
-    layout[`yaxis${n}`] = axis("", { range: [middle - yReach, middle + yReach], nticks: 5, showline: false, automargin: false });
+    layout[`yaxis${n}`] = axis("", { range: [middle - yReach, middle + yReach], nticks: 5, tickformat, showline: false, automargin: false });
     if (band) {
       const across = { xref: `${x} domain`, yref: y, x0: 0, x1: 1, layer: "below" };
       layout.shapes.push(
@@ -69,11 +75,12 @@ function drawTrajectories(series, people) {
   return draw(byId("trajectory-plots"), traces, (width) => {
     const columns = Math.min(people.length, width < NARROW ? 2 : 4);
     const rows = Math.ceil(people.length / columns);
-    const grid = { rows, columns, pattern: "independent", xgap: width < NARROW ? 0.32 : 0.26, ygap: 0.32 };
-    const names = people.map(({ participant }, at) => label(shortened(participant, Math.floor((width - 84) / columns / 7.5)), (
+    const panelWidth = (width - tickWidth - 40) / columns;
+    const grid = { rows, columns, pattern: "independent", xgap: Math.min(0.5, (tickWidth + 18) / panelWidth), ygap: 0.32 };
+    const names = people.map(({ participant }, at) => label(shortened(participant, Math.floor(panelWidth / 7.5)), (
       { xref: `x${at ? at + 1 : ""} domain`, yref: `y${at ? at + 1 : ""} domain`, x: 0, y: 1, xanchor: "left", yanchor: "bottom" }
     )));
-    return { ...structuredClone(layout), annotations: [...titles, ...names], grid, height: 30 + 165 * rows, margin: { l: 72, t: 24, b: 50 } };
+    return { ...structuredClone(layout), annotations: [...titles, ...names], grid, height: 30 + 165 * rows, margin: { l: tickWidth + 28, t: 24, b: 50 } };
   });
 }
 
