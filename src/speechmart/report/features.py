@@ -5,6 +5,13 @@ from duckdb import DuckDBPyConnection
 from speechmart.report.queries import IS_INTERPRETABLE, NUMBERED, json_rows, significant
 from speechmart.report.repeatability import FALSE_DISCOVERY_RATE
 
+# Those that clinicians know and those of Stegmann's Figure 1, the most telling first.
+FAMILIAR = """
+    speech_rate_per_s ddk_rate_per_s cpps_db TTR content_density word_length jitter_local_pct
+    shimmer_local_pct mfcc2_sma3_amean pitch_sd_hz loudnessPeaksPerSec pause_time_pct
+    words_per_minute phonation_time_s hnr_mean_db pitch_mean_hz
+""".split()  # noqa: SIM905
+
 CATALOG = f"""{NUMBERED}
 select json_array(
     feature_set, feature, category, unit, description, fidelity, paper_name, sensor, articulator,

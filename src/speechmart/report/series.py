@@ -4,18 +4,13 @@ import json
 
 from duckdb import DuckDBPyConnection
 
+from speechmart.report.features import FAMILIAR
 from speechmart.report.queries import IS_INTERPRETABLE, NUMBERED, json_rows, rows, significant
 
 MOST_VISITS = 2500  # A larger study is plotted from some of its participants.
 MOST_VALUES = 400_000
 MOST_SCORES = 20
 LEADERS = 10  # of each cohort and task
-# Those that clinicians know and those of Stegmann's Figure 1, the most telling first.
-FAMILIAR = """
-    speech_rate_per_s ddk_rate_per_s cpps_db TTR content_density word_length jitter_local_pct
-    shimmer_local_pct mfcc2_sma3_amean pitch_sd_hz loudnessPeaksPerSec pause_time_pct
-    words_per_minute phonation_time_s hnr_mean_db pitch_mean_hz
-""".split()  # noqa: SIM905
 
 HAS_PLOTS = """
 select
