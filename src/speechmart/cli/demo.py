@@ -17,14 +17,20 @@ def demo(
     folder: Annotated[Path, typer.Argument(help="Where to write it.", metavar="[DIR]")] = Path(
         "speechmart-demo"
     ),
+    files_only: Annotated[
+        bool, typer.Option("--files-only", help="Write only the tutorial's recordings and sheets.")
+    ] = False,
 ) -> None:
     """Write a synthetic study and run it."""
     import shlex
 
     from speechmart.api import PublishedStudy
-    from speechmart.demo.study import write_demo
+    from speechmart.demo.study import write_demo, write_tutorial_files
 
     say(f"Writing a synthetic study to {folder}. No real person was recorded.")
+    if files_only:
+        write_tutorial_files(folder)
+        return
     write_demo(folder)
     run(folder)
     say("\nThe measures that follow the synthetic disease best, and the trial that each needs:")
@@ -32,4 +38,5 @@ def demo(
         result = published.connection.execute(QUERY)
         print_rows([column for column, *_ in result.description], result.fetchall())
     where = shlex.quote(str(folder))
-    say(f'\nTry:\n  speechmart sql --study {where} "{QUERY}"\n  speechmart ui {where}')
+    say(f'\nTry:\n  speechmart sql --study {where} "{QUERY}"')
+    say(f"  speechmart review {where}\n  speechmart ui {where}")

@@ -1,6 +1,6 @@
 """The demo's synthetic recordings: severity slows speech and roughens the voice."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -31,6 +31,14 @@ def write(folder: Path, visits: list[Visit]) -> str:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(wav_bytes(recorded))
     return SETTINGS
+
+
+def add_examiner(folder: Path, visit: Visit) -> None:
+    """Spoils a visit's syllable task as clinics do: the examiner first shows how it is done."""
+    path = folder / "audio" / f"{visit.stem('ddk')}.wav"
+    examiner = _ddk(replace(visit, participant="examiner", severity=0))
+    speech = np.concatenate([examiner, np.zeros(RATE // 2), _ddk(visit)])
+    path.write_bytes(wav_bytes(synthesis.in_room(0.7 * speech, 42, MARGIN_S)))
 
 
 def _placed(speech: Samples, room: np.random.Generator) -> Samples:

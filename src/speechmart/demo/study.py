@@ -52,22 +52,41 @@ def _scores(visit: Visit) -> tuple[object, ...]:
     return visit.participant, visit.date, round(intelligibility, 1), round(rate, 1), bulbar
 
 
-def write_demo(folder: Path, visits: list[Visit] | None = None) -> None:
-    """An earlier demo in `folder` is left as it is, with any edits. Anything else is refused."""
-    settings, unfinished = folder / "study.toml", folder / ".demo-unfinished"
-    if settings.is_file() and settings.read_bytes().startswith(MARK.strip().encode()):
-        return
-    if folder.exists() and any(folder.iterdir()) and not unfinished.exists():
-        raise InputError(f"{folder} is not empty. Name a new folder for the demo.")
-    folder.mkdir(parents=True, exist_ok=True)
-    unfinished.touch()
-    visits = visits or plan_visits()
+def _write_sheets(folder: Path, visits: list[Visit]) -> None:
     people = dict.fromkeys((v.participant, v.cohort, v.age, v.sex, v.arm) for v in visits)
     _write_sheet(
         folder / "participants.csv", ["participant", "cohort", "age", "sex", "arm"], people
     )
     header = ["ID", "Date", "Intelligibility (%)", "Rate (WPM)", "Bulbar score"]
     _write_sheet(folder / "scores.csv", header, map(_scores, visits))
+
+
+def _require_empty(folder: Path) -> None:
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty. Name a new folder for the demo.")
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def write_tutorial_files(folder: Path) -> None:
+    """Recordings and sheets with no study.toml. One recording has the examiner in it."""
+    _require_empty(folder)
+    visits = plan_visits()
+    _write_sheets(folder, visits)
+    audio.write(folder, visits)
+    audio.add_examiner(folder, [visit for visit in visits if visit.participant == "D09"][1])
+    (folder / "README.md").write_text("These files are synthetic. No real person was recorded.\n")
+
+
+def write_demo(folder: Path, visits: list[Visit] | None = None) -> None:
+    """An earlier demo in `folder` is left as it is, with any edits. Anything else is refused."""
+    settings, unfinished = folder / "study.toml", folder / ".demo-unfinished"
+    if settings.is_file() and settings.read_bytes().startswith(MARK.strip().encode()):
+        return
+    if not unfinished.exists():
+        _require_empty(folder)
+    unfinished.touch()
+    visits = visits or plan_visits()
+    _write_sheets(folder, visits)
     pieces = [part.write(folder, visits) for part in (audio, movement, transcripts, model)]
     text = "\n\n".join(piece.strip() for piece in [SETTINGS, *pieces])
     settings.write_text(f"{text}\n", encoding="utf-8")

@@ -62,7 +62,7 @@ def _tasks(proposal: Proposal) -> str:
         if proposal.has_prompts and not task.kind:
             task = guess_task("sentence")
         # Listed even with no kind, since declared tasks settle how names split.
-        keys = task.model_dump(exclude_none=True)
+        keys = task.model_dump(exclude_defaults=True)
         lines.append(f"{_key(name)} = {_toml(task.kind if len(keys) == 1 else keys)}\n")
     return "".join(lines)
 
