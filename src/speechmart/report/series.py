@@ -8,7 +8,7 @@ from speechmart.report.features import FAMILIAR
 from speechmart.report.queries import IS_INTERPRETABLE, NUMBERED, json_rows, rows, significant
 
 MOST_VISITS = 2500  # A larger study is plotted from some of its participants.
-MOST_VALUES = 400_000
+MOST_VALUES = 300_000
 MOST_SCORES = 20
 LEADERS = 10  # of each cohort and task
 

@@ -62,6 +62,8 @@ function showTable(data, showSeries) {
     table.tBodies[0].replaceChildren(...rows.map((row) => element("tr", "", ...cells(row))));
     labelCells(table);
   });
+  // A row with no estimate has no task of its own, and is found by any in which it is plotted.
+  const tasksOf = ({ stratum, feature }) => strata[stratum]?.words ?? [...feature.plotted.keys()].map((at) => strata[at].words).join(" ");
   let sorted = sortedBy(everything, (row) => row.feature.isInterpretable, -1);
 
   function filter() {
@@ -69,7 +71,7 @@ function showTable(data, showSeries) {
     const [set, stratum, needsGood] = [sets.value, picker?.value ? Number(picker.value) : null, onlyGood?.checked];
     showRows(sorted.filter((row) => (
       (!set || row.feature.set === set) && (stratum === null || row.stratum === stratum) && (!needsGood || row.isGood)
-      && matches(row.feature, strata[row.stratum]?.words)
+      && matches(row.feature, tasksOf(row))
     )));
   }
 
