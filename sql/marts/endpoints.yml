@@ -20,6 +20,7 @@ columns:
     type: VARCHAR
     description: >-
       In order of rank: `changes`, `follows_score`, `differs`, `changes_in_controls`,
+      `changes_too_little`,
       `nothing_shown` or `no_estimate`.
   slope_per_month: {type: DOUBLE, description: The mean change in a month.}
   q_slope: {type: DOUBLE, description: "Its `q` in `progression`."}

@@ -88,3 +88,12 @@ def test_monthly_visits_alone_give_change_flags_and_trial_plans():
     )
     listed = tables(frame, visit_months=MONTHS, slowing=0.3)["endpoints"].iloc[0]
     assert sizes.n_per_arm["slopes"] == listed.n_per_arm
+
+
+def test_a_change_that_no_trial_could_use_is_not_called_the_best():
+    rng = np.random.default_rng(2)
+    visits = trials.scheduled(4000, MONTHS)
+    faint = simulate(rng, visits, Truth(0, 0.01, 1, 0, 0, 1), 1)
+    (row,) = tables(table(visits, f=faint), slowing=0.3)["endpoints"].itertuples()
+    assert row.q_slope < 0.05 and row.n_per_arm > 5000
+    assert row.finding == "changes_too_little"

@@ -13,6 +13,7 @@ from speechmart.repeatability.stacks import Flags, Floats
 from speechmart.repeatability.statistics import DETECTABLE
 
 SHARED_CHANGE = 0.5  # controls who change at this share of the patients' rate share the change
+LARGEST_ARM = 5000  # a very large study can show a change that no trial could use
 EXTRAPOLATED = 1.5  # a trial this many times as long as the follow-up rests on a guess
 
 
@@ -44,14 +45,16 @@ def endpoints(evidence: Evidence) -> Columns:
     is_shared &= changes & (controls["p"] < SIGNIFICANT)
     differs = baseline["q"] < SIGNIFICANT
     has_estimate = ~np.isnan([slope, baseline["p"], score["p"], error["icc_adjusted"]]).all(axis=0)
+    clear_slope, least = (np.where(changes, part, np.nan) for part in (slope, least_slope(fit)))
+    n_per_arm = trial.size(fit, clear_slope)
     tiers = {
-        "changes": changes & ~is_shared,
+        "changes": changes & ~is_shared & ~(n_per_arm > LARGEST_ARM),
         "follows_score": score["is_within"] & ~is_shared,
         "differs": differs | score["is_between"],
         "changes_in_controls": is_shared,
+        "changes_too_little": changes,
         "nothing_shown": has_estimate,
     }
-    clear_slope, least = (np.where(changes, part, np.nan) for part in (slope, least_slope(fit)))
     mdc = DETECTABLE * error["error_sd"]
     columns = {
         "finding": first_reason(tiers, "no_estimate"),
@@ -62,7 +65,7 @@ def endpoints(evidence: Evidence) -> Columns:
         "mdc": mdc,
         "error_source": error["error_source"],
         "months_to_detect": mdc / np.abs(clear_slope),
-        "n_per_arm": trial.size(fit, clear_slope),
+        "n_per_arm": n_per_arm,
         "n_per_arm_high": trial.size(fit, least),
         "effect_size": baseline["effect_size"],
         "auc": baseline["auc"],
