@@ -64,8 +64,9 @@ def test_with_heavy_tails_the_interval_is_a_jackknife_of_the_anova_f(seed):
     for extremity in (np.abs(grid.mean(axis=1) - grid.mean()), grid.var(axis=1)):
         reaches.append(abs(log_f(np.argsort(extremity)[-3:]) - log_f([])))
     limits = np.exp(log_f([]) + max(reaches) * np.array([-1, 1]))
+    expected = np.maximum(0, (limits - 1) / (limits + 2)).tolist()  # an ICC is never negative
     row = estimate(as_frame(people, np.arange(45), values), "who", "when").iloc[0]
-    assert [row.icc_low, row.icc_high] == pytest.approx((limits - 1) / (limits + 2), abs=1e-4)
+    assert [row.icc_low, row.icc_high] == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("design", ["balanced", "gappy", "calendar"])

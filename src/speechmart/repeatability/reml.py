@@ -138,6 +138,9 @@ def _optimum(model: Crossed, held: Flags) -> Optimum:
     design = model.design
     sizes = np.broadcast_to(design.sessions / design.levels, held.shape)
     best = minimise(model.surface, model.start, sizes, held, TOLERANCE)
+    if held.any() and best.converged.all():
+        # The start is then no longer exact, and the information comes from before the last step.
+        best = minimise(model.surface, best.ratios, sizes, held, TOLERANCE)
     is_gappy = design.sessions < design.levels.prod(axis=0)
     doubtful = np.flatnonzero(is_gappy & (design.residual_df < FEW_DF))
     for start in [(0.0, 0.0), (30.0, 0.0), (0.0, 30.0), (30.0, 30.0)] if doubtful.size else []:
