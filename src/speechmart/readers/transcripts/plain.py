@@ -45,7 +45,8 @@ _PREFIXES = (
 _MARKUP = re.compile(r"\A\s*+(?:<[?!]|\[Script Info\]|#!MLF)|</\w++>\s*+</?\w")
 _RECORD = re.compile(
     r"\S *+[\t|]\s*+\S"  # cells
-    r"|(?<![\w.])\d++\.\d++s?[\s,;>-]++\d++\.\d|^\d++[ ,;]++\d++[ ,;]++[^\W\d]"  # two times
+    r"|(?<![\w.])\d++\.\d++s?[\s,;>-]++\d++\.\d"  # two times
+    r"|^(?!\d{1,3},\d{3} )\d++[ ,;]++\d++[ ,;]++[^\W\d]"  # two whole ones, and not 1,000
     r'|\w=\S|^"?\w++"?[,;]"?\w++"?[,;]\S'  # settings, or a row of a CSV file
     r"|^(?:\d++\.\d{2,}|[^\W_]++[_-][\w-]*?\d[\w-]*+|\d{4}-\d\d-\d\d\S*+|\d{4,})[\s,;]++\S"  # a key
 )
