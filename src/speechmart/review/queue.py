@@ -54,9 +54,9 @@ far as (
 )
 select
     recording_id, 'far_from_usual',
-    arg_max(format('{{}} is {{:.3g}}, where this speaker usually has {{:.3g}}. ({{}})',
-        feature, value, usual, rtrim(description, '.')), distance)
-    || if(count(*) > 1, format(' {{}} measures are unusual in all.', count(*)), ''),
+    arg_max(format('{{}} ({{}}) is {{:.3g}}, where this speaker usually has {{:.3g}}.',
+        rtrim(description, '.'), feature, value, usual), distance)
+    || if(count(*) > 1, format(' In all, {{}} measures are unusual.', count(*)), ''),
     20 + least(count(*), 20) + least(max(distance), 20)
 from far group by recording_id
 """

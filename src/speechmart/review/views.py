@@ -5,6 +5,7 @@ from typing import Any
 from speechmart.inventory.decisions import DETAILS
 from speechmart.problems import InputError
 from speechmart.report.features import FAMILIAR
+from speechmart.report.page import SYNTHETIC_NAMES
 from speechmart.review.queue import MAIN_SETS
 from speechmart.review.study import ReviewedStudy, Rows
 
@@ -71,6 +72,7 @@ def overview(study: ReviewedStudy) -> dict[str, Any]:
     }
     return {
         "name": study.settings.name,
+        "is_synthetic": study.settings.name in SYNTHETIC_NAMES,
         "release": study.release_name,
         "people": people,
         "queue": study.queue,
@@ -94,8 +96,13 @@ def decisions(study: ReviewedStudy) -> dict[str, Any]:
 def catalog(study: ReviewedStudy) -> Rows:
     return study.rows("""
         select feature_set as "set", feature as name, category, unit, description, sensor,
-            articulator, paper_name as "paperName"
+            articulator, paper_name as "paperName", tasks
         from feature_catalog
+        left join (
+            select feature_set, feature, string_agg(distinct task, ' ') as tasks
+            from repeatability where status != 'no_values' group by all
+        ) using (feature_set, feature)
+        order by feature_set, feature
     """)
 
 

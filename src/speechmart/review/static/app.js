@@ -8,6 +8,7 @@ async function loadRelease() {
   app.catalog = null;
   answers.clear();
   byId("study-name").textContent = app.overview.name;
+  if (app.overview.is_synthetic) document.body.dataset.figureNote = "Synthetic data";
   document.title = `${app.overview.name} · speechmart review`;
 }
 
@@ -16,7 +17,7 @@ async function render() {
   const page = make("div", { id: "view" });
   player.pause();
   app.keys = {};
-  clearFigures(byId("page"));
+  emptied(byId("page"));
   byId("page").append(page);
   byId("page").focus({ preventScroll: true });
   try {

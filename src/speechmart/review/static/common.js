@@ -98,8 +98,3 @@ async function hear(id, place) {
 let plotly;
 /** Plotly takes a moment to load, and the queue and the recordings do without it. */
 const loadPlotly = () => (plotly ??= new Promise((onload) => document.head.append(make("script", { src: "plotly.js", onload }))));
-
-function clearFigures(place) {
-  for (const old of place.querySelectorAll(".js-plotly-plot")) Plotly.purge(old);
-  place.replaceChildren();
-}

@@ -35,7 +35,7 @@ async function showFeature(place, query) {
   const grid = element("div", "figures");
   place.append(
     element("h1", "", ...featureName(found.feature)),
-    element("p", "caption", [found.feature.description, ...found.estimates.map(estimateText)].join(" ")),
+    element("p", "caption", [spellOut(found.feature.description), ...found.estimates.map(estimateText)].join(" ")),
     element("div", "controls", labelled("Task", pickers.task), labelled("Colour by", pickers.colour), scoreNames.length ? labelled("Score", pickers.score) : ""),
     heard, grid,
   );
@@ -44,7 +44,7 @@ async function showFeature(place, query) {
     readdress("explore", Object.assign(query, { task: found.task, colour: pickers.colour.value, score: pickers.score.value }));
     const colourBy = query.colour === "none" ? null : query.colour;
     const options = { colourBy, groupBy: columns[0] ?? "none", measure: query.score, onPick: (point) => hear(point.recording, heard) };
-    clearFigures(grid);
+    emptied(grid);
     for (const figure of [drawRetest, drawOverTime, drawGroups, drawAgainstScore]) {
       const target = grid.appendChild(element("div"));
       if (await figure(target, series, options) === false) target.remove();
@@ -72,10 +72,10 @@ async function showExplore(page, query) {
   function list() {
     readdress("explore", Object.assign(query, { q: search.value, in: sets.value }));
     const matches = matcher(search.value);
-    const found = catalog.filter((each) => (!sets.value || each.set === sets.value) && (!search.value || matches(each)));
+    const found = catalog.filter((each) => (!sets.value || each.set === sets.value) && (!search.value || matches(each, each.tasks ?? "")));
     const more = found.length > RESULTS ? `And ${count(found.length - RESULTS)} more. Add a word to narrow it.` : "";
     results.replaceChildren(...found.slice(0, RESULTS).map((each) => Object.assign(
-      link("explore", { ...query, set: each.set, name: each.name }, ...featureName(each), element("small", "", each.description ?? "")),
+      link("explore", { ...query, set: each.set, name: each.name }, ...featureName(each), element("small", "", spellOut(each.description))),
       { ariaCurrent: each.name === query.name && each.set === query.set ? "page" : null },
     )), element("p", "caption", found.length ? more : "Nothing matches."));
   }

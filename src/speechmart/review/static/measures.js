@@ -28,7 +28,7 @@ function measuresTable(id, measures, values = {}) {
     const isChanged = key in values && (typeof tried === "number" ? number(tried) !== number(published) : published != null);
     const title = set ? link("explore", { set, name, task }, name) : name;
     return row(
-      [title, element("small", "", withUnit(description?.replace(/\.$/, "") ?? "", { unit }))],
+      [title, element("small", "", withUnit(spellOut(description).replace(/\.$/, ""), { unit }))],
       cell(published), cell(tried, `tried ${isChanged ? "changed" : ""}`),
       element("td", "n number", distinct([Math.min(...others), Math.max(...others)].filter(Number.isFinite).map(number)).length > 1
         ? `${number(Math.min(...others))} to ${number(Math.max(...others))}` : number(others[0])),

@@ -43,7 +43,7 @@ async function showParticipant(page, query) {
     readdress("participant", { id, task: task.value });
     const measures = found.measures.filter((each) => each.task === task.value);
     more.hidden = measures.length <= most;
-    clearFigures(grid);
+    emptied(grid);
     for (const feature of measures.slice(0, most)) {
       const points = feature.points.map((point) => ({ ...point, participant: id }));
       const target = grid.appendChild(element("div"));

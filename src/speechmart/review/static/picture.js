@@ -154,7 +154,7 @@ class Picture {
     const { pen, parts: { times = [], pitch = [], pitch_range: range } } = this;
     for (const { start, end, image } of this.tiles) pen.drawImage(image, this.x(start), 0, this.x(end) - this.x(start), height);
     if (this.tiles.length) this.label(`${count(this.tiles[0].top_hz)} Hz`, 8, 9);
-    if (!range) return;
+    if (!times.length) return;
     const [floor, ceiling] = range;
     const y = (hz) => 8 + (height - 16) * Math.log(ceiling / hz) / Math.log(ceiling / floor);
     pen.fillStyle = LOOK.pitch[1];
