@@ -19,7 +19,7 @@ demo: install
 	$(BIN)/pip install --quiet --no-deps --target $@ "duckdb==1.4.*"
 
 test: install .venv/duckdb-1.4
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 # A user's install has no constraints, so the readers and feature sets are also tested on the wheel
 # with the newest libraries that it allows, and without PyTorch.

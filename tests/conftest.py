@@ -51,3 +51,13 @@ def demo(tmp_path_factory):
             assert done.returncode == 0, done.stderr
             folder.with_suffix(".txt").write_text(done.stdout)
     return folder
+
+
+# The slowest files start first, so that no process is left with one at the end. The first builds
+# the demo, which the second does without.
+FIRST = ("test_demo_report.py", "test_ui.py", "test_faults.py", "test_tutorial.py", "test_run.py")
+
+
+def pytest_collection_modifyitems(items):
+    places = {name: place for place, name in enumerate(FIRST)}
+    items.sort(key=lambda item: places.get(item.path.name, len(FIRST)))

@@ -215,7 +215,7 @@ def test_a_fault_in_a_reader_is_not_blamed_on_the_file(study, monkeypatch):
     settings = load_study(study)
     recording = take_inventory(settings).recordings[0]
     fault = TypeError("open() got an unexpected keyword argument")
-    monkeypatch.setattr("speechmart.features.extract._read", Mock(side_effect=fault))
+    monkeypatch.setattr("speechmart.features.extract.locate", Mock(side_effect=fault))
     with pytest.raises(TypeError, match=r"(?s)unexpected keyword.*PAT-ALPHA/1/vowel.wav"):
         extract_recording(settings, recording, ["praat"])
 

@@ -1,5 +1,6 @@
 import json
 import os
+from functools import cache
 from importlib.util import find_spec
 
 import numpy as np
@@ -40,9 +41,15 @@ def synthetic_speech(text):
     return (sound.values[0] * 20_000).astype(np.int16)
 
 
+@cache
+def load_once(*attachments):
+    return LANGUAGE_AUTO.load_model(dict(attachments))
+
+
 def extract(folder, samples):
     settings = study(folder, language={"transcribe": True, "whisper_model": "openai/whisper-tiny"})
     sample = Sample({"audio": Audio(samples, 16_000)}, LANGUAGE_AUTO.attachments(settings))
+    sample.model = load_once(*sample.attachments.items())
     options = LANGUAGE_AUTO.options(settings, recording("picture", "audio"))
     return LANGUAGE_AUTO.extract(sample, options)
 
