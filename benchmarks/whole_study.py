@@ -26,8 +26,8 @@ from timing import SPEECHMART, run, show, timed, typical
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 REAL = {
-    "fsdd": ("recordings/{task}_{participant}_{session}.wav", "1.5×"),
-    "minsk-als": ("{cohort}/{participant}_{task}.wav", "1.2×"),
+    "fsdd": ("recordings/{task}_{participant}_{session}.wav", "2×"),
+    "minsk-als": ("{cohort}/{participant}_{task}.wav", "2×"),
 }
 
 
@@ -72,7 +72,7 @@ def whole_study(folder, size):
     cold, _ = run(SPEECHMART, "run", folder)
     theirs, results = timed(script, folder)
     compare(folder, *results)
-    show(f"Cold, {len(results[0]):,} recordings", cold, theirs, f"{theirs / cold:.2f}×", "3×")
+    show(f"Cold, {len(results[0]):,} recordings", cold, theirs, f"{theirs / cold:.2f}×", "6×")
     unchanged = typical(run, SPEECHMART, "run", folder)
     show("Nothing changed, against cold", unchanged, cold, f"{unchanged / cold:.1%}", "3%")
     # Spread over every cohort, so that every estimate has to be made again.
@@ -80,12 +80,25 @@ def whole_study(folder, size):
     new = [(cohorts[n], f"new{n % 6}", date(2024, 1, 1 + n // 6)) for n in range(10)]
     synthetic.write_audio(folder, new)
     added, _ = run(SPEECHMART, "run", folder)
-    show("20 new recordings, against cold", added, cold, f"{added / cold:.1%}", "15%")
+    show("20 new recordings, against cold", added, cold, f"{added / cold:.1%}", "6 s")
     floor = typical(run, sys.executable, "-c", "import duckdb, typer, rich.console, rich.table")
     small = ["sql", "select count(*) from recordings", "--study", folder]
     for arguments in (["--help"], ["status", folder], small):
         ours = typical(run, SPEECHMART, *arguments)
         show(f"{arguments[0]}, against bare imports", ours, floor, f"{ours / floor:.2f}×", "≤ 2×")
+
+
+def one_more_recording(folder):
+    """In a small study, where the fixed cost of a run is nearly all of it."""
+    synthetic.write_settings(folder)
+    *first, last = synthetic.sessions(0.04)
+    synthetic.write_audio(folder, first)
+    run(SPEECHMART, "run", folder)
+    synthetic.write_audio(folder, [last])
+    synthetic.path_of(folder, *last, "sentence").unlink()
+    ours, _ = run(SPEECHMART, "run", folder)
+    floor = typical(run, sys.executable, "-c", "import dagster, pandas", repeats=3)
+    show("One more recording, against bare imports", ours, floor, f"{ours / floor:.1f}×", "≤ 4×")
 
 
 def extract(folder):
@@ -98,7 +111,8 @@ def extract(folder):
         files[recording.path] = hash_bytes(data), len(data)
     hashes = {path: sha256 for path, (sha256, _) in files.items()}
     plan = make_plan(study, recordings, hashes, study.features.sets)
-    assert extract_missing(study, plan, files, BatchStore(folder)) == len(recordings)
+    done = extract_missing(folder, study.extraction, plan, files, BatchStore(folder), len)
+    assert len(done) == len(recordings)
 
 
 def extraction_alone(folder, name):
@@ -120,6 +134,8 @@ def main(size=1.0):
     print(f"{CORES} cores{'ours':>50}{'other':>11}")
     with tempfile.TemporaryDirectory() as folder:
         whole_study(Path(folder).resolve(), size)
+    with tempfile.TemporaryDirectory() as folder:
+        one_more_recording(Path(folder).resolve())
     for name in REAL if DATA.is_dir() else ():
         with tempfile.TemporaryDirectory() as folder:
             extraction_alone(Path(folder), name)
