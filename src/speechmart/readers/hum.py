@@ -87,9 +87,7 @@ def _fit_segment(
         if is_strong.sum(axis=1).max() < fewest:
             continue
         pitch_hz = pitch_hz or _held_pitch(blocks, is_loud, rate)
-        off_harmonic = np.abs((numbers * mains_hz + pitch_hz / 2) % pitch_hz - pitch_hz / 2)
-        is_apart = off_harmonic > np.maximum(HARMONIC_HZ, 0.004 * numbers * mains_hz)
-        is_usable = is_apart[:, None] | is_before
+        is_usable = _is_apart(numbers * mains_hz, pitch_hz)[:, None] | is_before
         # Most recordings have no hum, which their few strong lines show at little cost.
         strong = np.flatnonzero((is_strong & is_usable).sum(axis=1) >= 6)
         for rows in (strong, np.arange(numbers.size)) if strong.size else ():
@@ -98,13 +96,21 @@ def _fit_segment(
             lines = spectra[:, bins[rows]].T * np.exp(2j * np.pi * turns)
             drift_hz = _drift(lines * (is_usable & is_peak)[rows], numbers[rows], times)
             lines *= np.exp(-2j * np.pi * drift_hz * numbers[rows, None] * times)
-            amplitudes, is_certain, is_likely = _fit_lines(lines, is_usable[rows], is_peak[rows])
+            # The drift can carry a high line onto a harmonic of a steady voice.
+            hz = numbers[rows] * (mains_hz + drift_hz)
+            is_free = is_usable[rows] & (_is_apart(hz, pitch_hz)[:, None] | is_before)
+            amplitudes, is_certain, is_likely = _fit_lines(lines, is_free, is_peak[rows])
             if (power := (np.abs(amplitudes[is_certain]) ** 2).sum() / 2) <= most_power:
                 break
             if rows is not strong:
-                hz = numbers[is_likely] * (mains_hz + drift_hz)
-                best, most_power = (hz, amplitudes[is_likely], mains_hz), power
+                best, most_power = (hz[is_likely], amplitudes[is_likely], mains_hz), power
     return best
+
+
+def _is_apart(hz: Floats | NDArray[np.intp], pitch_hz: float) -> Mask:
+    """Whether each frequency is clear of the pitch's harmonics."""
+    off_harmonic = np.abs((hz + pitch_hz / 2) % pitch_hz - pitch_hz / 2)
+    return np.asarray(off_harmonic > np.maximum(HARMONIC_HZ, 0.004 * hz))
 
 
 def _held_pitch(blocks: Floats, is_loud: Mask, rate: int) -> float:
