@@ -25,12 +25,13 @@ const naturally = new Intl.Collator("en", { numeric: true }).compare;
 const count = (value) => value.toLocaleString("en");
 const fixed = (value) => (value == null ? "–" : value.toFixed(2).replace(/^-(?=[0.]+$)/, "").replace("-", "−"));
 
+const THREE_DIGITS = new Intl.NumberFormat("en", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+
 function number(value) {
   if (value == null) return "–";
   if (value === 0) return "0";
-  const digits = { minimumSignificantDigits: 3, maximumSignificantDigits: 3 };
   const isPlain = Math.abs(value) >= 1e-4 && Math.abs(value) < 1e7;
-  return (isPlain ? value.toLocaleString("en", digits) : value.toExponential(2)).replaceAll("-", "−");
+  return (isPlain ? THREE_DIGITS.format(value) : value.toExponential(2)).replaceAll("-", "−");
 }
 
 function featureName({ name, set, fidelity }) {

@@ -5,6 +5,8 @@
 // A participant's points come in order of time. The options are `colourBy`, a column's name,
 // `onPick`, which is given a clicked point, and `height`.
 
+const MOST_DOTS = 3000;
+
 const levelOf = (point, column) => (column ? String(point[column] ?? "unknown") : "");
 const labelOf = (point) => `${point.participant}, session ${point.session}`;
 const mean = (values) => values.reduce((a, b) => a + b, 0) / values.length;
@@ -29,14 +31,19 @@ async function drawMarks(target, series, what, marks, { colourBy, onPick, lines 
   const places = new Map(marks.map((mark, at) => [mark, at]));
   const traces = palette(series, colourBy).flatMap(({ level, color }) => {
     const isOwn = (mark) => levelOf(mark.point, colourBy) === level;
-    const own = marks.filter(isOwn);
     const joined = lines.filter((line) => line.length > 1 && isOwn(line[0])).flatMap((line) => [...line, {}]);
+    // Thousands of dots are slow to draw and hide each other, so there the lines stand for them.
+    const onLines = new Set(marks.length > MOST_DOTS ? joined : []);
+    const dotted = marks.filter((mark) => isOwn(mark) && !onLines.has(mark));
     const through = (some) => ({ x: some.map(({ x }) => x ?? null), y: some.map(({ y }) => y ?? null) });
-    const [line, marker] = [{ color, width: 1 }, dots(color, marks.length)];
+    const pickable = (some) => ({
+      customdata: some.map((mark) => places.get(mark) ?? null), hoverinfo: "text",
+      hovertext: some.map(({ text, point }) => (point ? plain(text ?? `${labelOf(point)}: ${number(point.value)}`) : "")),
+    });
+    const name = colourBy && plain(shortened(`${colourBy}: ${level}`, 32));
     return [
-      { ...through(joined), mode: "lines", line, opacity: 0.35, hoverinfo: "skip", showlegend: false },
-      { ...through(own), mode: "markers", marker, name: colourBy && plain(shortened(`${colourBy}: ${level}`, 32)), customdata: own.map((mark) => places.get(mark)),
-        hoverinfo: "text", hovertext: own.map(({ text, point }) => plain(text ?? `${labelOf(point)}: ${number(point.value)}`)) },
+      { ...through(joined), mode: "lines", line: { color, width: 1 }, opacity: 0.35, ...(onLines.size ? pickable(joined) : { hoverinfo: "skip" }), ...(dotted.length ? { showlegend: false } : { name }) },
+      { ...through(dotted), mode: "markers", marker: dots(color, marks.length), name, ...pickable(dotted) },
     ].filter((trace) => trace.x.length);
   });
   await draw(target, traces, { height, showlegend: Boolean(colourBy), ...headingOf(series, what), ...layout });
