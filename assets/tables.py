@@ -56,6 +56,13 @@ def _op_assets(graph: Graph, op: str, names: list[str]) -> dg.AssetsDefinition:
     step = graph.steps.get(names[0])
 
     def materialize(context: dg.AssetExecutionContext, config: dg.Config) -> Iterator[Event]:
+        try:
+            yield from bring_up_to_date(context, config)
+        except InputError as error:
+            context.log.error(str(error))  # or the run page shows it only inside a traceback
+            raise
+
+    def bring_up_to_date(context: dg.AssetExecutionContext, config: dg.Config) -> Iterator[Event]:
         warehouse: Warehouse = getattr(context.resources, resource_key(graph))
         selected = [n for n in names if dg.AssetKey(graph.key(n)) in context.selected_asset_keys]
         needed = {parent for name in selected for parent in graph.parents[name]} - set(selected)

@@ -63,6 +63,8 @@ def definitions_of(graph: Graph) -> dg.Definitions:
         assets,
         description="Brings the warehouse up to date and publishes it.",
         executor_def=dg.in_process_executor,
+        # The run page has every event. The terminal of `speechmart ui` needs only the warnings.
+        config={"loggers": {"console": {"config": {"log_level": "WARNING"}}}},
     )
     return dg.Definitions(
         assets=[*(spec for spec, _ in source_specs(graph)), *assets],

@@ -1,5 +1,5 @@
 description: One row per recording and file of it that was read.
-group: recordings
+group: feature_sets
 internal: true
 columns:
   recording_id:

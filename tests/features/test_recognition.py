@@ -18,7 +18,8 @@ from speechmart.readers.audio import Audio
 from speechmart.settings.study import Study
 
 needs_torch = pytest.mark.skipif(
-    not find_spec("torch") and not os.environ.get("CI"), reason="needs speechmart[transcribe]"
+    not find_spec("torch") and ("WITHOUT_TORCH" in os.environ or not os.environ.get("CI")),
+    reason="needs speechmart[transcribe]",
 )
 PROMPT = "The boy is taking a cookie from the kitchen."
 RECORDING = ListedRecording("p", "1", "read", "1", "1", {}, "a.wav", text=PROMPT)
