@@ -51,12 +51,14 @@ SESSIONS = ("participants", "recording_features", "recordings", "same_takes", "s
 
 
 def matrix_reader(warehouse: Warehouse) -> "Reader":
-    """A function that gives some recordings' values, a feature set at a time."""
+    """A function that gives some recordings' values, some features of one set at a time."""
     sets = warehouse.query("select recording_id, feature_set from recording_features")
 
     def read(ids: Sequence[str]) -> Iterator[tuple[str, list[str], NDArray[np.float64]]]:
         for name in sorted(sets.feature_set[sets.recording_id.isin(ids)].unique()):
-            yield name, *warehouse.matrix(name, ids)
+            for piece in warehouse.store.matrices(warehouse.content_keys(name, ids)):
+                yield name, *piece
+                del piece  # before the next is read
 
     return read
 

@@ -5,11 +5,12 @@ survives the loss of the build database, and a half-written batch is never read.
 """
 
 import json
+import sys
 import threading
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,8 @@ from speechmart.features.results import Note, Result
 from speechmart.warehouse.layout import write_text
 from speechmart.warehouse.parquet import keyed_rows, value_rows, write_parquet
 
+Matrix = tuple[list[str], NDArray[np.float64]]
+MOST_CELLS = 40_000_000  # 320 MB
 VALUES = "feature_values"
 BATCH_RECORDINGS = 250
 NARROW_FEATURES, NARROW_RECORDINGS = 400, 4000  # or narrow sets would be half of a query's files
@@ -134,12 +137,25 @@ class BatchStore:
     def _column(self, batch: Batch, name: str) -> pa.ChunkedArray:
         return pq.ParquetFile(self.folder / batch.name).read([name])[0]
 
-    def _values(self, batch: Batch) -> NDArray[np.float64]:
-        values: NDArray[np.float64] = self._column(batch, "value").to_numpy()
-        return values.reshape(-1, len(batch.notes)).T
+    def _values(self, batch: Batch, start: int, stop: int) -> NDArray[np.float64]:
+        """Keys × a range of the batch's features. Only the row groups that hold them are read."""
+        file, count = pq.ParquetFile(self.folder / batch.name), len(batch.notes)
+        sizes = (file.metadata.row_group(n).num_rows for n in range(file.num_row_groups))
+        edges = np.cumsum([0, *sizes])
+        first, last = np.searchsorted(edges, [start * count, stop * count - 1], "right") - 1
+        column = file.read_row_groups(range(first, last + 1), ["value"])[0]
+        wanted = column.slice(start * count - edges[first], (stop - start) * count)
+        values: NDArray[np.float64] = wanted.to_numpy()
+        return values.reshape(-1, count).T
 
-    def matrix(self, keys: Sequence[str | None]) -> tuple[list[str], NDArray[np.float64]]:
+    def matrix(self, keys: Sequence[str | None]) -> Matrix:
         """The sorted feature names, and a row of values for each key; NaN where there is none."""
+        return next(self.matrices(keys, sys.maxsize), ([], np.empty((len(keys), 0))))
+
+    def matrices(
+        self, keys: Sequence[str | None], most_cells: int = MOST_CELLS
+    ) -> Iterator[Matrix]:
+        """`matrix` in runs of features, so that a large study need not fit in memory."""
         rows_of = defaultdict(list)
         for row, key in enumerate(keys):
             if key is not None:
@@ -147,16 +163,27 @@ class BatchStore:
         batches = self.holding(rows_of)
         layouts = {batch.layout: self.features(batch) for batch in batches}
         names = sorted(set().union(*layouts.values()))
-        matrix = np.full((len(keys), len(names)), np.nan)
-        for batch in batches:
-            pairs = [(r, at) for at, key in enumerate(batch.notes) for r in rows_of.get(key, ())]
-            rows, positions = np.array(pairs).T
-            values = self._values(batch)[positions]
-            if values.shape[1] == len(names):
-                matrix[rows] = values
-            else:
-                matrix[np.ix_(rows, np.searchsorted(names, layouts[batch.layout]))] = values
-        return names, matrix
+        columns = {layout: np.searchsorted(names, own) for layout, own in layouts.items()}
+        pairs = [
+            np.array([(r, at) for at, key in enumerate(b.notes) for r in rows_of.get(key, ())]).T
+            for b in batches
+        ]
+
+        def read(start: int, stop: int) -> NDArray[np.float64]:
+            matrix = np.full((len(keys), stop - start), np.nan)
+            for batch, (rows, positions) in zip(batches, pairs, strict=True):
+                first, last = np.searchsorted(columns[batch.layout], [start, stop]).tolist()
+                if last - first == stop - start:
+                    matrix[rows] = self._values(batch, first, last)[positions]
+                elif first < last:
+                    own = columns[batch.layout][first:last] - start
+                    matrix[np.ix_(rows, own)] = self._values(batch, first, last)[positions]
+            return matrix
+
+        width = max(1, most_cells // max(1, len(keys)))
+        for start in range(0, len(names), width):
+            stop = min(start + width, len(names))
+            yield names[start:stop], read(start, stop)
 
     def _results(self, batch: Batch) -> dict[str, Result]:
         results = {key: Result(note) for key, note in batch.notes.items()}
@@ -168,7 +195,9 @@ class BatchStore:
         if batch.layout is None:
             return results
         in_order = list(results.values())
-        for result, values in zip(in_order, self._values(batch), strict=True):
+        for result, values in zip(
+            in_order, self._values(batch, 0, len(self.features(batch))), strict=True
+        ):
             result.values = values
         reasons = self._column(batch, "null_reason").combine_chunks()
         at_rows = pc.indices_nonzero(reasons.is_valid()).to_pylist()

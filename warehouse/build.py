@@ -7,15 +7,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import duckdb
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from speechmart.digest import digest
 from speechmart.problems import InputError
 from speechmart.recipe import Recipe
 from speechmart.sql.registry import Table
-from speechmart.warehouse.batches import BatchStore
+from speechmart.warehouse.batches import BatchStore, Matrix
 from speechmart.warehouse.connection import (
     column_types,
     connect,
@@ -68,14 +66,15 @@ class Warehouse:
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> pd.DataFrame:
         return self.connection.execute(sql, parameters).df()
 
-    def matrix(
-        self, feature_set: str, recording_ids: Sequence[str]
-    ) -> tuple[list[str], NDArray[np.float64]]:
-        """Sorted feature names, and their values with a row for each recording; NaN for NULL."""
+    def content_keys(self, feature_set: str, recording_ids: Sequence[str]) -> list[str | None]:
         listed = "select recording_id, content_key from recording_features where feature_set = ?"
         with self.connection.cursor() as cursor:  # so that threads may call this
             keys = dict(cursor.execute(listed, [feature_set]).fetchall())
-        return self.store.matrix([keys.get(recording) for recording in recording_ids])
+        return [keys.get(recording) for recording in recording_ids]
+
+    def matrix(self, feature_set: str, recording_ids: Sequence[str]) -> Matrix:
+        """Sorted feature names, and their values with a row for each recording; NaN for NULL."""
+        return self.store.matrix(self.content_keys(feature_set, recording_ids))
 
     def holds(self, name: str, recipe: Recipe) -> bool:
         return name in self.built and self.built[name].recipe == recipe.key

@@ -127,3 +127,19 @@ def test_unused_results_are_kept_for_30_days_from_when_they_were_last_used(tmp_p
     assert kept_after(0, "a") == kept_after(20, "ab") == kept_after(29, "a") == "abc"
     assert kept_after(31, "a") == "ab"
     assert kept_after(60, "a") == "a"
+
+
+def test_a_matrix_read_in_pieces_holds_what_was_stored(tmp_path, monkeypatch):
+    monkeypatch.setattr("speechmart.warehouse.parquet.ROW_GROUP_ROWS", 7)
+    store, random = BatchStore(tmp_path), np.random.default_rng(0)
+    expected = np.full((7, 12), np.nan)
+    for rows, columns in (([0, 1, 2], range(12)), ([3, 4], [1, 2, 9]), ([5], range(6, 12))):
+        expected[np.ix_(rows, columns)] = random.normal(size=(len(rows), len(columns)))
+        results = {f"k{row}": Result({}, expected[row, columns]) for row in rows}
+        store.add("set", [f"f{column:02}" for column in columns], results)
+    keys = [f"k{row}" for row in range(6)] + [None]
+    for most_cells in (1, 21, 35, 1000):
+        names, pieces = zip(*store.matrices(keys, most_cells), strict=True)
+        assert [name for part in names for name in part] == [f"f{n:02}" for n in range(12)]
+        assert max(piece.size for piece in pieces) <= max(7, most_cells)
+        np.testing.assert_array_equal(np.hstack(pieces), expected)
