@@ -18,8 +18,9 @@ demo: install
 .venv/duckdb-1.4: | install
 	$(BIN)/pip install --quiet --no-deps --target $@ "duckdb==1.4.*"
 
+# Two processes fill the cores, so their libraries' own threads would only wait for each other.
 test: install .venv/duckdb-1.4
-	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 # A user's install has no constraints, so the readers and feature sets are also tested on the wheel
 # with the newest libraries that it allows, and without PyTorch.

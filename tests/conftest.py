@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -8,6 +9,7 @@ from hypothesis import settings
 os.environ.setdefault("SPEECHMART_RESOURCE_SOURCE", "conda-forge")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+gc.set_threshold(100_000)  # as the command does; sweeping the libraries' objects slows every run
 
 
 @pytest.fixture(scope="session")
@@ -55,7 +57,13 @@ def demo(tmp_path_factory):
 
 # The slowest files start first, so that no process is left with one at the end. The first builds
 # the demo, which the second does without.
-FIRST = ("test_demo_report.py", "test_ui.py", "test_faults.py", "test_tutorial.py", "test_run.py")
+FIRST = [
+    f"test_{name}.py"
+    for name in (
+        *("demo_report", "ui", "faults", "tutorial", "run", "forget", "frozen", "page", "app"),
+        *("public_data", "first_release", "study_models", "release", "removal", "models"),
+    )
+]
 
 
 def pytest_collection_modifyitems(items):

@@ -68,7 +68,7 @@ MOMENTS = 24
 
 @pytest.mark.parametrize(
     "moment",
-    [n if n in (11, 16, 21) else pytest.param(n, marks=pytest.mark.long) for n in range(MOMENTS)],
+    [n if n in (13, 21) else pytest.param(n, marks=pytest.mark.long) for n in range(MOMENTS)],
 )
 def test_kill_9_at_any_point(published, study, undisturbed, moment):
     expected, seconds = undisturbed

@@ -118,13 +118,18 @@ def test_bad_files_are_listed_and_the_rest_go_on(study):
     (study / "audio/PAT-ALPHA/1/vowel.wav").write_bytes(b"")
     (study / "audio/PAT-ALPHA/2/vowel.wav").write_bytes(b"not audio at all" * 99)
     shutil.copy(study / "audio/PAT-BRAVO/1/vowel.wav", study / "audio/PAT-BRAVO/2/vowel.wav")
+    os.truncate(study / "audio/PAT-ALPHA/3/vowel.wav", 10**11)  # sparse, and never to be read
     done = command("run", study)
     assert done.returncode == 0
-    assert "10 used, 2 left out" in done.stdout
+    assert query(study, "select path from problems where code = 'too_large'") == [
+        ("audio/PAT-ALPHA/3/vowel.wav",)
+    ]
+    assert "9 used, 3 left out" in done.stdout
     problems = query(study, "select path, severity from problems where path is not null order by 1")
     assert problems == [
         ("audio/PAT-ALPHA/1/vowel.wav", "error"),
         ("audio/PAT-ALPHA/2/vowel.wav", "error"),
+        ("audio/PAT-ALPHA/3/vowel.wav", "error"),
         ("audio/PAT-BRAVO/1/vowel.wav", "warning"),
         ("audio/PAT-BRAVO/2/vowel.wav", "warning"),
     ]
@@ -134,10 +139,10 @@ def test_bad_files_are_listed_and_the_rest_go_on(study):
         logged = [entry.user_message for entry in instance.all_logs(instance.get_runs()[0].run_id)]
         event = instance.get_latest_materialization_event(dg.AssetKey("problems"))
     assert any("Left out" in line and "PAT-ALPHA/2/vowel.wav" in line for line in logged)
-    assert any("3 changed: audio/PAT-ALPHA/1/vowel.wav" in line for line in logged)
+    assert any("4 changed: audio/PAT-ALPHA/1/vowel.wav" in line for line in logged)
     shown = [row.data for row in event.asset_materialization.metadata["preview"].records]
     errors = query(study, "select message from problems where severity = 'error' order by code")
-    assert {row["message"] for row in shown[:2]} == {message for (message,) in errors}
+    assert {row["message"] for row in shown[:3]} == {message for (message,) in errors}
     assert "duplicate_audio" in command("status", study).stdout
 
 
@@ -152,12 +157,6 @@ def test_exclusions_apply_to_files_and_to_feature_tables(study):
         (name, person) for name in ("egemaps", "other", "praat") for person in PEOPLE[1:]
     }
     assert query(study, "select distinct n_participants from repeatability") == [(3,)]
-
-
-def test_a_huge_file_is_refused_without_being_read(study):
-    os.truncate(study / "audio/PAT-ALPHA/1/vowel.wav", 10**11)  # sparse, so it takes no room
-    run_study(study)
-    assert query(study, "select code from problems where severity = 'error'") == [("too_large",)]
 
 
 def test_a_file_that_changes_while_it_is_read_is_read_again(study, monkeypatch):
