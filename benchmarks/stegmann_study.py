@@ -43,6 +43,13 @@ def write_settings(folder, sets=SETS):
     (folder / "study.toml").write_text(SETTINGS.format(sets=list(sets)))
 
 
+def _said_anew(sound, random):
+    """Its pace wavers in its own way, or two sessions would rightly be found to be one take."""
+    places = np.arange(sound.size)
+    pace = np.interp(places, np.linspace(0, sound.size, 40), random.uniform(0.92, 1.08, 40))
+    return np.interp(np.cumsum(pace), places, sound)
+
+
 def write_audio(folder, listed):
     text = "The supermarket chain shut down because of poor management, and we walked home slowly."
     spoken = [synthesis.speak(text, voice) for voice in ("Male1", "Male3", "Female1", "Female2")]
@@ -53,7 +60,7 @@ def write_audio(folder, listed):
         pitch_hz = person.uniform(90, 230) * visit.normal(1, 0.04)
         sounds = {
             "vowel": synthesis.vowel(pitch_hz, SECONDS - 0.4, seed, tract_scale=tract),
-            "sentence": soxr.resample(spoken[person.integers(4)], tract, 1),
+            "sentence": _said_anew(soxr.resample(spoken[person.integers(4)], tract, 1), visit),
         }
         for task, sound in sounds.items():
             sound = np.resize(sound, round((SECONDS - 0.4) * synthesis.RATE))

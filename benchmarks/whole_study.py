@@ -71,8 +71,8 @@ def whole_study(folder, size):
     synthetic.write_audio(folder, synthetic.sessions(size))
     cold, _ = run(SPEECHMART, "run", folder)
     theirs, results = timed(script, folder)
-    compare(folder, *results)
     show(f"Cold, {len(results[0]):,} recordings", cold, theirs, f"{theirs / cold:.2f}×", "6×")
+    compare(folder, *results)
     unchanged = typical(run, SPEECHMART, "run", folder)
     show("Nothing changed, against cold", unchanged, cold, f"{unchanged / cold:.1%}", "3%")
     # Spread over every cohort, so that every estimate has to be made again.
