@@ -35,7 +35,7 @@ def main(count=100_000):
         with open_study(folder) as study:
             for feature in ("pitch_mean_hz", "F0_sma_amean"):
                 query = f"select recording_id, value from features where feature = '{feature}'"
-                seconds = typical(lambda sql: study.connection.execute(sql).to_arrow_table(), query)
+                seconds = typical(lambda sql: study.connection.sql(sql).to_arrow_table(), query)
                 print(f"Reading {feature}: {1000 * seconds:.0f} ms")
 
 
