@@ -7,6 +7,7 @@ Every second speaker was used to develop the method, and the others are shown as
 """
 
 import argparse
+import sys
 import time
 from pathlib import Path
 
@@ -30,17 +31,12 @@ from speechmart.readers.audio import Audio
 from speechmart.readers.base import Reading
 from speechmart.settings.study import Study
 
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+from read_speech import CAPE_V
+
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 STUDY = Study(folder=DATA, name="alignment")
 RATE = STUDY.audio.sample_rate
-CAPE_V = {
-    "blue": "The blue spot is on the key again.",
-    "hard": "How hard did he hit him?",
-    "away": "We were away a year ago.",
-    "egg": "We eat eggs every Easter.",
-    "lemon": "My mama makes lemon muffins.",
-    "peter": "Peter will keep at the peak.",
-}
 
 
 def read(path):
