@@ -7,13 +7,16 @@ import numpy as np
 import opensmile
 import pandas as pd
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from audio_files import OPTIONS, named, read, sample, vowel, whisper
-from speechmart.features import emo_large, smile
+from speechmart.features import compare, egemaps, emo_large, smile
 from speechmart.features.compare import COMPARE
 from speechmart.features.egemaps import EGEMAPS
 from speechmart.features.emo_large import EMO_LARGE
 from speechmart.features.praat import PRAAT
+from speechmart.features.smile_config import component, joined
 
 PACKAGED = [(EGEMAPS, "eGeMAPSv02"), (COMPARE, "ComParE_2016")]
 CLIPS = ["als_vowel.wav", "control_vowel.wav", "digits.wav"]
@@ -33,6 +36,42 @@ def test_packaged_sets_equal_the_library_bit_for_bit(shared, ours, theirs):
     for samples, rate in signals:
         expected = library(samples / np.float32(32768), rate).ravel()
         assert np.array_equal(ours.extract(sample(samples, rate), OPTIONS).values, expected)
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 22050])
+def test_egemaps_equals_the_library_on_both_sides_of_the_high_pitch(rate):
+    """Resonances near the highest formant make the last harmonics that are sought count."""
+    time_s = np.arange(rate) / rate
+    cycles = np.cumsum(egemaps.HIGH_PITCH_HZ + 12 * np.sin(2 * np.pi * time_s)) / rate
+    sound = np.diff(np.floor(cycles), prepend=0)
+    for hz in (300, min(4500, 0.4 * rate), min(5400, 0.45 * rate)):
+        ringing = np.exp(-300 * time_s[:200]) * np.sin(2 * np.pi * hz * time_s[:200])
+        sound = sound + np.convolve(np.diff(np.floor(cycles), prepend=0), ringing)[:rate]
+    samples = np.rint(6000 * sound).astype(np.int16)
+    expected = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02)(samples / np.float32(32768), rate)
+    found = EGEMAPS.extract(sample(samples, rate), OPTIONS).values
+    low_hz, high_hz = 27.5 * 2 ** (found[[2, 4]] / 12)  # the 20th and 80th percentiles
+    assert low_hz < egemaps.HIGH_PITCH_HZ < high_hz
+    assert np.array_equal(found, expected.ravel())
+
+
+@settings(max_examples=8, deadline=None)
+@given(st.permutations([EGEMAPS, EMO_LARGE, COMPARE]), st.integers(1, 900), st.integers(0, 300))
+@example([COMPARE, EGEMAPS], 2000, 100)  # longer than any shared buffer
+@example([EGEMAPS, EMO_LARGE, COMPARE], 30, 0)  # too short for some of them
+def test_sets_that_share_a_pass_give_what_each_gives_alone(sets, voiced_ms, whispered_ms):
+    samples = np.concatenate([vowel(voiced_ms / 1000), whisper(0.3)[: 16 * whispered_ms]])
+    shared = sample(samples)
+    shared.set_names = (*(each.name for each in sets), "praat")
+    for each in sets:
+        together, alone = each.extract(shared, OPTIONS), each.extract(sample(samples), OPTIONS)
+        assert np.array_equal(together.values, alone.values, equal_nan=True)
+        assert together.reasons == alone.reasons
+
+
+def test_egemaps_and_compare_share_their_spectra():
+    config = joined((egemaps.config(), compare.config()))
+    assert (config.count(":cTransformFFT]"), config.count(":cSpecScale]")) == (2, 1)
 
 
 @pytest.mark.parametrize("name", CLIPS)
@@ -77,15 +116,15 @@ def test_a_clip_without_one_frame_is_null_throughout():
 
 
 def test_floats_are_taken_as_they_are():
-    config = smile.component("frames", "cFramer", "wave", frameSize=0.1, frameStep=0.1)
-    config += smile.component("func", "cEnergy", "frames", rms=1, log=0)
+    config = component("frames", "cFramer", "wave", frameSize=0.1, frameStep=0.1)
+    config += component("func", "cEnergy", "frames", rms=1, log=0)
     assert smile.names(config) == ("pcm_RMSenergy",)
     assert smile.run(config, np.full(10, 12.5, "f4"), 100) == pytest.approx([12.5])
 
 
 def test_a_bad_configuration_raises_and_harms_no_other():
     with pytest.raises(smile.SmileError):
-        smile.run(smile.component("func", "cEnergy", "nowhere"), vowel(0.2), 16000)
+        smile.run(component("func", "cEnergy", "nowhere"), vowel(0.2), 16000)
     assert np.isfinite(smile.run(emo_large.config(), vowel(0.2), 16000)).all()
 
 

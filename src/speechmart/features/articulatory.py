@@ -3,10 +3,8 @@
 The paper gives no sampling rate, frame size or bands for this; those here are ours.
 """
 
-import re
 from dataclasses import replace
 from functools import cache
-from importlib.metadata import distribution
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +12,7 @@ from numpy.typing import NDArray
 
 from speechmart.features import compare, smile
 from speechmart.features.base import Feature, FeatureSet, Sample, Values
+from speechmart.features.smile_config import KEEP_ALL, as_text, component, packaged
 from speechmart.features.smile_names import COMPARE_FUNCTIONALS, Descriptor, feature_from_name
 from speechmart.inventory.recording import ListedRecording
 from speechmart.readers.base import Options
@@ -27,7 +26,7 @@ FRAME_S, STEP_S = 0.32, 0.01
 MIN_S = FRAME_S + 8 * STEP_S  # enough frames for fifth-order linear prediction
 BANDS_HZ = ["2-7", "7-20"]
 SPECTRAL = ("flux", "centroid", "entropy", "variance", "skewness", "kurtosis", "slope", "sharpness")
-FUNCTIONALS_FILE = "opensmile/core/config/compare/ComParE_2016_core.func.conf.inc"
+FUNCTIONALS_FILE = "compare/ComParE_2016_core.func.conf.inc"
 PAPER_AXES = {"lateral": "x", "vertical": "y", "forward": "z"}
 DESCRIPTORS = compare.DESCRIPTORS | {
     "pcm_RMSenergy": Descriptor("RMS distance from the mean position", "mm", "energy"),
@@ -50,32 +49,21 @@ def sensor_layout(study: "Study", recording: ListedRecording) -> Options | None:
 @cache
 def config() -> str:
     """ComParE's chain from frames to functionals, with the descriptors that suit movement."""
-    part = smile.component
     switches = dict.fromkeys(SPECTRAL, 1) | {"maxPos": 0, "minPos": 0}
     chain = [
-        part("frames", "cFramer", "wave", frameSize=FRAME_S, frameStep=STEP_S),
-        part("windowed", "cWindower", "frames", winFunc="hamming"),
-        part("fft", "cTransformFFT", "windowed", zeroPadSymmetric=1),
-        part("magnitude", "cFFTmagphase", "fft"),
-        part("energy", "cEnergy", "frames", rms=1, log=0),
-        part("zcr", "cMZcr", "frames", zcr=1, mcr=0, amax=0, maxmin=0, dc=0),
-        part("spectral", "cSpectral", "magnitude", bands=BANDS_HZ, **switches),
+        component("frames", "cFramer", "wave", frameSize=FRAME_S, frameStep=STEP_S),
+        component("windowed", "cWindower", "frames", winFunc="hamming"),
+        component("fft", "cTransformFFT", "windowed", zeroPadSymmetric=1),
+        component("magnitude", "cFFTmagphase", "fft"),
+        component("energy", "cEnergy", "frames", rms=1, log=0),
+        component("zcr", "cMZcr", "frames", zcr=1, mcr=0, amax=0, maxmin=0, dc=0),
+        component("spectral", "cSpectral", "magnitude", bands=BANDS_HZ, **switches),
     ]
     for level, reads in {"is13_lldA_smo": "energy;zcr", "is13_lldB_smo": "spectral"}.items():
-        chain.append(part(level, "cContourSmoother", reads, smaWin=3, **smile.KEEP_ALL))
-        chain.append(part(f"{level}_de", "cDeltaRegression", level, **smile.KEEP_ALL))
+        chain.append(component(level, "cContourSmoother", reads, smaWin=3, **KEEP_ALL))
+        chain.append(component(f"{level}_de", "cDeltaRegression", level, **KEEP_ALL))
     groups = [f"is13_functionals{group}" for group in ("A", "B", "LLD", "Delta")]
-    chain += map(_compare_functionals, groups)
-    chain.append(part("func", "cVectorConcat", ";".join(groups), includeSingleElementFields=1))
-    return "".join(chain)
-
-
-def _compare_functionals(group: str) -> str:
-    """One section of the installed ComParE configuration, whose other sections need a pitch."""
-    text = distribution("opensmile").locate_file(FUNCTIONALS_FILE).read_text()
-    section = text.split(f"[{group}:cFunctionals]")[1].split("\n[")[0]
-    settings = re.sub(r"(?m)^(\\\{|writer\.dmLevel).*$", "", section)
-    return smile.component(group, "cFunctionals", frameMode="full") + settings + "\n"
+    return "".join(chain) + as_text(packaged([FUNCTIONALS_FILE], groups))
 
 
 @cache

@@ -65,6 +65,7 @@ class Sample:
     model: Any = None  # what the set's `load_model` returned
     prompt: str | None = None  # the English words to listen for, if there are any
     start_s: float = 0  # where the signals start in their files
+    set_names: tuple[str, ...] = ()  # the sets that will be asked for, so that they can share work
     _results: dict[Hashable, object] = field(default_factory=dict)
 
     def once(self, analyse: Callable[..., T], *arguments: Hashable) -> T:

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from speechmart.features import smile
+from speechmart.features.smile_config import as_text, packaged
 from speechmart.features.smile_names import (
     COMMON_DESCRIPTORS,
     COMPARE_FUNCTIONALS,
@@ -38,7 +38,7 @@ VOICED_SHARE = "F0final_sma_ff0_nnz"
 def config() -> str:
     outputs = [f"is13_functionals{group}" for group in ("A", "B", "Nz", "F0", "LLD", "Delta")]
     files = [f"compare/ComParE_2016_core.{part}.conf.inc" for part in ("lld", "func")]
-    return smile.packaged(files, outputs)
+    return as_text(packaged(files, outputs))
 
 
 COMPARE = smile_set(
@@ -49,7 +49,7 @@ COMPARE = smile_set(
     feature=lambda name: feature_from_name(
         name, DESCRIPTORS, COMPARE_FUNCTIONALS, "Weninger et al. 2013"
     ),
-    voicing=VOICED_SHARE,
+    voicing=(4126, VOICED_SHARE),
     needs_voice=lambda name: (
         name.startswith(("F0final", "jitter", "shimmer", "logHNR")) and name != VOICED_SHARE
     ),

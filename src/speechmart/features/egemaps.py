@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from speechmart.features import smile
 from speechmart.features.base import Feature
+from speechmart.features.smile_config import AS_ONE_ARRAY, as_text, component, packaged
 from speechmart.features.smile_names import FUNCTIONALS, Descriptor, feature_from_name
 from speechmart.features.smile_set import smile_set
 
@@ -54,6 +54,14 @@ WHOLE_RECORDING = {
     "equivalentSoundLevel_dBp": ("energy", "dB", "Equivalent sound level, from full scale."),
 }
 
+# Harmonics count up to a fifth above the highest formant, which is sought below 5,500 Hz.
+HIGHEST_HARMONIC_HZ, HIGH_PITCH_HZ = 6600, 132
+_HARMONICS = [
+    "HarmonicsToNoiseRatioACFLogdB",
+    *(f"HarmonicDifferenceLogRelH1-{other}" for other in ("H2", "A3")),
+    *(f"FormantAmplitudeByMaxHarmonicLogRelF0[{n}]" for n in (1, 2, 3)),
+]
+
 _NEEDS_VOICE = re.compile(r"^(F\d|jitter|shimmer|HNR|logRelF0)|[^U]V(_|\d)|VoicedSegmentLength")
 
 
@@ -74,7 +82,62 @@ def config() -> str:
         "gemaps/v01b/GeMAPSv01b_core.func.conf.inc",
         "egemaps/v02/eGeMAPSv02_core.func.conf.inc",
     ]
-    return smile.packaged(files, outputs)
+    return "".join(
+        _harmonics_by_pitch(level, each.settings)
+        if each.kind == "cHarmonics"
+        else as_text({level: each})
+        for level, each in packaged(files, outputs).items()
+    )
+
+
+def _harmonics_by_pitch(level: str, settings: dict[str, str]) -> str:
+    """Components that write what the packaged cHarmonics does, in much less time.
+
+    It looks for 100 harmonics, and scans the whole spectrum three times for each that lies beyond
+    its end. So frames with a high pitch go to a copy that looks for fewer. Each copy gives zeros
+    for the other's frames, and their sum gets the names that later components expect.
+    """
+    pitch, others = settings["reader.dmLevel"].split(";", 1)
+
+    def only(voice: str, name: str, reads: str, **more: int) -> str:
+        """Zeros in place of the frames whose first value, the pitch, is not the voice's."""
+        side = {"invert": 1} if voice == "low" else {"allowEqual": 1}
+        return component(
+            name, "cValbasedSelector", reads, threshold=HIGH_PITCH_HZ, zeroVec=1, **side, **more
+        )
+
+    low = settings | {"reader.dmLevel": f"low_pitch;{others}"}
+    high = settings | {"reader.dmLevel": f"high_pitch;{others}"}
+    fewer = {"nHarmonics": HIGHEST_HARMONIC_HZ // HIGH_PITCH_HZ, "logRelValueFloorUnvoiced": 0}
+    return "".join(
+        [
+            component("f0", "cDataSelector", pitch, selected="F0final"),
+            only("low", "low_pitch", "f0"),
+            only("high", "high_pitch", "f0"),
+            component("low_or_floor", "cHarmonics", **low),
+            only("low", "low_fields", "f0;low_or_floor", removeIdx=1),
+            component("high_fields", "cHarmonics", **high | fewer),
+            *(
+                component(
+                    voice,
+                    "cVectorConcat",
+                    f"{voice}_fields",
+                    nameAppend=voice,
+                    copyInputName=0,
+                    **AS_ONE_ARRAY,
+                )
+                for voice in ("low", "high")
+            ),
+            component("sum", "cVectorBinaryOperation", "low;high", fieldNames=["low", "high"]),
+            component(
+                level,
+                "cDataSelector",
+                "sum",
+                selected=[f"low[{n}]" for n in range(len(_HARMONICS))],
+                newNames=_HARMONICS,
+            ),
+        ]
+    )
 
 
 def _feature(name: str) -> Feature:
@@ -89,6 +152,6 @@ EGEMAPS = smile_set(
     version=1,
     config=config,
     feature=_feature,
-    voicing="F0semitoneFrom27.5Hz_sma3nz_amean",
+    voicing=(0, "F0semitoneFrom27.5Hz_sma3nz_amean"),
     needs_voice=lambda name: bool(_NEEDS_VOICE.search(name)),
 )

@@ -5,7 +5,7 @@ The opensmile package does not ship this set, so its configuration is built here
 
 from functools import cache
 
-from speechmart.features.smile import KEEP_ALL, KEEP_FEW, component
+from speechmart.features.smile_config import KEEP_ALL, KEEP_FEW, component
 from speechmart.features.smile_names import (
     COMMON_DESCRIPTORS,
     FUNCTIONALS,
@@ -145,6 +145,6 @@ EMO_LARGE = smile_set(
     version=1,
     config=config,
     feature=lambda name: feature_from_name(name, DESCRIPTORS, FUNCTIONALS, "Eyben et al. 2010"),
-    voicing=VOICED_FRAMES,
+    voicing=(1676, VOICED_FRAMES),
     needs_voice=lambda name: name.startswith("F0") and name != VOICED_FRAMES,
 )

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,7 +18,9 @@ from speechmart.features.spans.locating import Search, locate
 from speechmart.inventory.recording import ListedRecording, Modality
 from speechmart.problems import InputError, Problem
 from speechmart.readers.base import Reading, Span
-from speechmart.settings.study import Study
+
+if TYPE_CHECKING:
+    from speechmart.settings.study import Study
 
 # The default time limit of a recording: far above what any set needs on a slow machine.
 BASE_LIMIT_S, LIMIT_PER_AUDIO_S = 300.0, 10.0
@@ -111,9 +113,10 @@ def _run_job(
 
 
 def _extract_sets(job: Job, parcel: Parcel, sample: Sample) -> dict[str, Result]:
-    results = {}
+    results, sets = {}, {name: feature_set(name) for name in job.sets}
+    sample.set_names = tuple(sets)
     for name, wanted in job.sets.items():
-        chosen = feature_set(name)
+        chosen = sets[name]
         if chosen.needs not in sample.signals:
             continue
         sample.attachments = parcel.attachments[name]
@@ -177,14 +180,14 @@ def crashed(job: Job) -> dict[str, Result]:
 
 
 def extract_recording(
-    study: Study, recording: ListedRecording, set_names: Sequence[str]
+    study: "Study", recording: ListedRecording, set_names: Sequence[str]
 ) -> Extracted:
     """One recording in this process, as a run would extract it. Raises if a file is unusable."""
     return measure_recording(study, recording, set_names)[1]
 
 
 def measure_recording(
-    study: Study, recording: ListedRecording, set_names: Sequence[str]
+    study: "Study", recording: ListedRecording, set_names: Sequence[str]
 ) -> tuple[Sample, Extracted]:
     """As `extract_recording`, with the sample that was measured."""
     paths = {file.path for file in recording.files.values()}

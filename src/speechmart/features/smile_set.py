@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from speechmart.features import smile
 from speechmart.features.base import Feature, FeatureSet, Sample, Values
@@ -12,6 +13,14 @@ from speechmart.readers.base import Options
 UNVOICED = "no voiced frames"
 TOO_SHORT = "too short to analyse"
 
+_CONFIGS: dict[str, Callable[[], str]] = {}  # of the sets that have been loaded, by name
+
+
+def _run(sample: Sample, names: tuple[str, ...]) -> dict[str, NDArray[np.float64]]:
+    """The values of these sets, from one pass through the audio."""
+    audio, configs = sample.signals["audio"], tuple(_CONFIGS[name]() for name in names)
+    return dict(zip(names, smile.run_together(configs, audio.samples, audio.rate), strict=True))
+
 
 def smile_set(
     name: str,
@@ -19,34 +28,35 @@ def smile_set(
     version: int,
     config: Callable[[], str],
     feature: Callable[[str], Feature],
-    voicing: str,
+    voicing: tuple[int, str],
     needs_voice: Callable[[str], bool],
 ) -> FeatureSet:
     """A feature set from a configuration.
 
-    With nothing voiced, openSMILE gives 0 for pitch and all that rests on it. The feature
-    `voicing` is 0 only then, and those that `needs_voice` picks become NULL.
+    With nothing voiced, openSMILE gives 0 for pitch and all that rests on it. The feature whose
+    position and name are `voicing` is 0 only then, and those that `needs_voice` picks become NULL.
+    The position is stated because asking openSMILE for the names would slow each worker's start.
     """
+    _CONFIGS[name] = config
 
     @cache
     def catalog() -> tuple[Feature, ...]:
+        assert smile.names(config()).index(voicing[1]) == voicing[0]
         return tuple(map(feature, smile.names(config())))
 
     @cache
-    def positions() -> tuple[int, list[int]]:
-        names = smile.names(config())
-        return names.index(voicing), [n for n, name in enumerate(names) if needs_voice(name)]
+    def needing_voice() -> list[int]:
+        return [n for n, name in enumerate(smile.names(config())) if needs_voice(name)]
 
     def extract(sample: Sample, options: Options) -> Values:
-        audio = sample.signals["audio"]
-        values = smile.run(config(), audio.samples, audio.rate)
-        witness, dependent = positions()
+        together = tuple(each for each in sample.set_names if each in _CONFIGS)
+        values = sample.once(_run, together if name in together else (name,))[name].copy()
         if np.isnan(values).all():
             return Values(values, dict.fromkeys(range(len(values)), TOO_SHORT))
-        if values[witness] != 0:
+        if values[voicing[0]] != 0:
             return Values(values)
-        values[dependent] = np.nan
-        return Values(values, dict.fromkeys(dependent, UNVOICED))
+        values[needing_voice()] = np.nan
+        return Values(values, dict.fromkeys(needing_voice(), UNVOICED))
 
     return FeatureSet(
         name=name,
