@@ -6,7 +6,7 @@ from speechmart.inventory.new_file import describe_file
 from speechmart.inventory.prompts import english_prompt, not_english
 from speechmart.problems import InputError
 from speechmart.settings.load import load_study
-from speechmart.settings.tasks import is_english
+from speechmart.settings.plain import is_english
 from study_folders import ids, inventory_of, messages, write_files
 
 TASKS = """

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from functools import cache
 from posixpath import splitext
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from speechmart.features.base import FeatureSet
 from speechmart.features.registry import feature_set, reader
@@ -15,7 +15,9 @@ from speechmart.features.spans.locating import Search
 from speechmart.inventory.recording import ListedRecording, Modality
 from speechmart.readers.base import Options
 from speechmart.recipe import Recipe, Versions, library_versions
-from speechmart.settings.study import Study
+
+if TYPE_CHECKING:
+    from speechmart.settings.study import Study
 
 KeyOf = Callable[[Versions], str]
 # The columns of `recording_features` that hold a recipe, and what a message calls each.
@@ -65,7 +67,7 @@ def software(name: str) -> dict[str, str | None]:
 class _Planner:
     """Most recordings are measured alike, so each method is worked out once."""
 
-    def __init__(self, study: Study, file_hashes: Mapping[str, str]) -> None:
+    def __init__(self, study: "Study", file_hashes: Mapping[str, str]) -> None:
         self.study, self.file_hashes = study, file_hashes
         self.attachments: dict[str, Mapping[str, bytes]] = {}
         self._code: dict[str, Versions] = {}
@@ -124,7 +126,7 @@ class _Planner:
 
 
 def make_plan(
-    study: Study,
+    study: "Study",
     recordings: Iterable[ListedRecording],
     file_hashes: Mapping[str, str],
     set_names: Sequence[str],

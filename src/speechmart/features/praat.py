@@ -15,7 +15,7 @@ from speechmart.features.base import Feature, FeatureSet, Sample, Values
 from speechmart.features.pitch.correlation import SILENCE_THRESHOLD, VOICING_THRESHOLD
 from speechmart.features.smile_set import TOO_SHORT, UNVOICED
 from speechmart.readers.base import Options
-from speechmart.settings.audio import PRAAT_RANGE_HZ
+from speechmart.settings.plain import PRAAT_RANGE_HZ
 
 RANGE_OPTIONS = ("pitch_floor_hz", "pitch_ceiling_hz")
 PERIOD_FACTOR, AMPLITUDE_FACTOR = 1.3, 1.6
@@ -82,9 +82,16 @@ def _extract(sample: Sample, options: Options) -> Values:
     return replace(Values.from_named(CATALOG, named), facts=pitch_range)
 
 
-def _pitch(pitch: Any) -> dict[str, float]:
-    from parselmouth.praat import call
+def _query(queried: Any, commands: dict[str, str]) -> dict[str, float]:
+    """The answer to each command, by name. One script of them takes about as long as one call."""
+    from parselmouth.praat import run
 
+    script = "\n".join(f"{name} = {command}" for name, command in commands.items())
+    *_, answers = run(queried, script, return_variables=True)
+    return {name: answers[name] for name in commands}
+
+
+def _pitch(pitch: Any) -> dict[str, float]:
     frames = pitch.selected_array
     correlation = frames["strength"][
         (frames["frequency"] > 0) & (frames["frequency"] < pitch.ceiling)
@@ -93,12 +100,14 @@ def _pitch(pitch: Any) -> dict[str, float]:
         return {}
     bounded = np.clip(correlation, 1e-15, 1 - 1e-15)  # as in Praat: within 150 dB either way
     noise_ratio = (1 - bounded) / bounded
-    return {
-        "pitch_median_hz": call(pitch, "Get quantile", 0, 0, 0.5, "Hertz"),
-        "pitch_mean_hz": call(pitch, "Get mean", 0, 0, "Hertz"),
-        "pitch_sd_hz": call(pitch, "Get standard deviation", 0, 0, "Hertz"),
-        "pitch_min_hz": call(pitch, "Get minimum", 0, 0, "Hertz", "Parabolic"),
-        "pitch_max_hz": call(pitch, "Get maximum", 0, 0, "Hertz", "Parabolic"),
+    commands = {
+        "pitch_median_hz": 'Get quantile: 0, 0, 0.5, "Hertz"',
+        "pitch_mean_hz": 'Get mean: 0, 0, "Hertz"',
+        "pitch_sd_hz": 'Get standard deviation: 0, 0, "Hertz"',
+        "pitch_min_hz": 'Get minimum: 0, 0, "Hertz", "Parabolic"',
+        "pitch_max_hz": 'Get maximum: 0, 0, "Hertz", "Parabolic"',
+    }
+    return _query(pitch, commands) | {
         "autocorrelation_mean": correlation.mean(),
         "nhr_mean": noise_ratio.mean(),
         "hnr_mean_db": -10 * np.log10(noise_ratio).mean(),
@@ -106,23 +115,18 @@ def _pitch(pitch: Any) -> dict[str, float]:
 
 
 def _periods(pulses: Any, periods: tuple[float, float]) -> dict[str, float]:
-    from parselmouth.praat import call
-
-    def get(what: str) -> float:
-        return float(call(pulses, f"Get {what}", 0, 0, *periods, PERIOD_FACTOR))
-
-    ddp = 100 * get("jitter (ddp)")
-    return {
-        "pulses": call(pulses, "Get number of points"),
-        "periods": get("number of periods"),
-        "period_mean_s": get("mean period"),
-        "period_sd_s": get("stdev period"),
-        "jitter_local_pct": 100 * get("jitter (local)"),
-        "jitter_local_absolute_s": get("jitter (local, absolute)"),
-        "jitter_rap_pct": ddp / 3,  # Praat defines one by the other
-        "jitter_ppq5_pct": 100 * get("jitter (ppq5)"),
-        "jitter_ddp_pct": ddp,
+    settings = f"0, 0, {periods[0]}, {periods[1]}, {PERIOD_FACTOR}"
+    commands = {
+        "pulses": "Get number of points",
+        "periods": f"Get number of periods: {settings}",
+        "period_mean_s": f"Get mean period: {settings}",
+        "period_sd_s": f"Get stdev period: {settings}",
+        "jitter_local_absolute_s": f"Get jitter (local, absolute): {settings}",
     }
+    jitters = {f"jitter_{k}_pct": f"Get jitter ({k}): {settings}" for k in ("local", "ppq5", "ddp")}
+    found = _query(pulses, commands | jitters)
+    found |= {name: 100 * found[name] for name in jitters}
+    return found | {"jitter_rap_pct": found["jitter_ddp_pct"] / 3}  # Praat defines one by the other
 
 
 def _voicing(sound: Any, pitch: Any, pulses: Any, floor: float, ceiling: float) -> dict[str, float]:
@@ -144,12 +148,11 @@ def _shimmer(sound: Any, pulses: Any, periods: tuple[float, float]) -> dict[str,
     from parselmouth.praat import call
 
     amplitudes = call([sound, pulses], "To AmplitudeTier (period)", 0, 0, *periods, PERIOD_FACTOR)
-
-    def get(kind: str) -> float:
-        return float(call(amplitudes, f"Get shimmer ({kind})", *periods, AMPLITUDE_FACTOR))
-
+    settings = f"{periods[0]}, {periods[1]}, {AMPLITUDE_FACTOR}"
     kinds = ("local", "apq3", "apq5", "apq11", "dda")
-    return {"shimmer_local_db": get("local_dB")} | {f"shimmer_{k}_pct": 100 * get(k) for k in kinds}
+    shares = {f"shimmer_{kind}_pct": f"Get shimmer ({kind}): {settings}" for kind in kinds}
+    found = _query(amplitudes, shares | {"shimmer_local_db": f"Get shimmer (local_dB): {settings}"})
+    return found | {name: 100 * found[name] for name in shares}
 
 
 PRAAT = FeatureSet(

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from speechmart.inventory.recording import ListedRecording
 from speechmart.problems import Problem, first_few
-from speechmart.settings.study import Study
-from speechmart.settings.tasks import is_english
+from speechmart.settings.plain import is_english
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from speechmart.settings.study import Study
 
 
-def languages_of(participants: pd.DataFrame) -> dict[str, str]:
+def languages_of(participants: "pd.DataFrame") -> dict[str, str]:
     """Each participant's language, where the study gives one."""
     column = next((name for name in participants if str(name).lower() == "language"), None)
     if column is None:
@@ -20,7 +23,9 @@ def languages_of(participants: pd.DataFrame) -> dict[str, str]:
     return {str(person): str(language) for person, language in known.items()}
 
 
-def with_prompt(study: Study, recording: ListedRecording, language: str | None) -> ListedRecording:
+def with_prompt(
+    study: "Study", recording: ListedRecording, language: str | None
+) -> ListedRecording:
     """Fills in `text` and `language`, given the participant's language.
 
     A manifest's text comes before the item's, and that before the task's. A task's language comes
@@ -31,7 +36,7 @@ def with_prompt(study: Study, recording: ListedRecording, language: str | None) 
     return replace(recording, text=text, language=task.language or language)
 
 
-def english_prompt(study: Study, recording: ListedRecording) -> str | None:
+def english_prompt(study: "Study", recording: ListedRecording) -> str | None:
     """The words to listen for in a recording; None if it has none, or they are not English."""
     applies = study.task(recording.task).has_words and is_english(recording.language)
     return recording.text if applies and (recording.text or "").strip() else None
@@ -44,7 +49,7 @@ def not_english(recording: ListedRecording) -> str | None:
     return f"English only; the language is {recording.language}"
 
 
-def unknown_items(study: Study, recordings: Sequence[ListedRecording]) -> Iterator[Problem]:
+def unknown_items(study: "Study", recordings: Sequence[ListedRecording]) -> Iterator[Problem]:
     """Items that have no text although their task lists texts, as after a slip in a name."""
     for name, task in study.tasks.items():
         items = {r.item for r in recordings if r.task == name and task.items and not r.text}

@@ -5,8 +5,7 @@ from typing import Any, Self
 from pydantic import Field, FieldSerializationInfo, field_serializer, model_validator
 
 from speechmart.settings.base import Section
-
-PRAAT_RANGE_HZ = (75.0, 600.0)
+from speechmart.settings.plain import PRAAT_RANGE_HZ as PRAAT_RANGE_HZ
 
 
 class AudioSettings(Section):

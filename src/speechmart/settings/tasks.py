@@ -1,6 +1,5 @@
 """[tasks]: what participants were asked to say."""
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
@@ -8,13 +7,9 @@ from pydantic import Field, field_validator, model_validator
 
 from speechmart.keys import canonical_id
 from speechmart.settings.base import Section
+from speechmart.settings.plain import is_english
 
 FINDABLE_VOWELS = ("a", "e", "i", "o", "u")
-
-
-def is_english(language: str | None) -> bool:
-    """English is assumed unless a task or a participant names another language."""
-    return language is None or bool(re.match(r"(en|eng)(\b|_)|.*english", language.strip(), re.I))
 
 
 class Task(Section):
@@ -52,11 +47,10 @@ class Task(Section):
     def item_named(self, label: str) -> str | None:
         return next((i for i in self.items if canonical_id(i) == canonical_id(label)), None)
 
-
-def vowel_to_find(name: str, task: Task) -> str | None:
-    """The vowel that a held task is known by; None if any will do."""
-    vowel = (task.vowel or name.lower()).strip("/[]:ː").replace("ɑ", "a")
-    return vowel if vowel in FINDABLE_VOWELS else None
+    def vowel_to_find(self, name: str) -> str | None:
+        """The vowel that a held task of this name is known by; None if any will do."""
+        vowel = (self.vowel or name.lower()).strip("/[]:ː").replace("ɑ", "a")
+        return vowel if vowel in FINDABLE_VOWELS else None
 
 
 def check_findable(names: Sequence[str], tasks: Mapping[str, Task]) -> None:
@@ -76,7 +70,7 @@ def check_findable(names: Sequence[str], tasks: Mapping[str, Task]) -> None:
         elif task.kind == "ddk":
             own = [("ddk", None)]
         else:
-            own = [("vowel", vowel_to_find(name, task))]
+            own = [("vowel", task.vowel_to_find(name))]
         for kind, sound in own:
             for (other_kind, other_sound), other in sounds.items():
                 if kind == other_kind and (sound == other_sound or None in (sound, other_sound)):

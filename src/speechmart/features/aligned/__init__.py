@@ -1,9 +1,13 @@
 """Measures from aligning a recording with its prompt, word by word and phone by phone."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from speechmart.features.aligned.alignment import VERSION, Alignment, alignment_of
+import numpy as np
+from numpy.typing import NDArray
+
+from speechmart.features.aligned.alignment import VERSION, Alignment, Phone, Word, alignment_of
 from speechmart.features.aligned.catalog import CATALOG
 from speechmart.features.aligned.measures import measure
 from speechmart.features.aligned.vowel_space import measure_vowel_space
@@ -12,6 +16,7 @@ from speechmart.inventory.prompts import not_english
 from speechmart.inventory.recording import ListedRecording
 from speechmart.problems import Problem
 from speechmart.readers.base import Options, describe_spans
+from speechmart.readers.columns import arrow_table
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -42,28 +47,25 @@ def _extract(sample: Sample, options: Options) -> Values:
 
 
 def _rows(alignment: Alignment, offset_s: float) -> dict[str, "pa.Table"]:
-    import pyarrow as pa
-
-    def table(parts: list[tuple[str, float, float]], **numbers: list[int]) -> pa.Table:
-        return pa.table(
-            {
-                "position": pa.array(range(1, len(parts) + 1), pa.int32()),
-                "label": pa.array([part[0] for part in parts], pa.string()),
-                "start_s": pa.array([round(offset_s + part[1], 3) for part in parts], pa.float64()),
-                "end_s": pa.array([round(offset_s + part[2], 3) for part in parts], pa.float64()),
-            }
-            | {name: pa.array(column, pa.int32()) for name, column in numbers.items()}
+    def table(parts: Sequence[Word | Phone], **more: NDArray[Any]) -> "pa.Table":
+        return arrow_table(
+            position=np.arange(1, len(parts) + 1, dtype=np.int32),
+            label=np.array([part.label for part in parts], str),
+            start_s=np.array([round(offset_s + part.start_s, 3) for part in parts], float),
+            end_s=np.array([round(offset_s + part.end_s, 3) for part in parts], float),
+            **more,
         )
 
     words, phones = alignment.words, alignment.phones
-    precision = pa.array([phone.fit for phone in phones], pa.float64())
     return {
         "aligned_words": table(
-            [word[:3] for word in words], prompt_position=[word.number + 1 for word in words]
+            words, prompt_position=np.array([word.number + 1 for word in words], np.int32)
         ),
         "aligned_phones": table(
-            [phone[:3] for phone in phones], word_position=[phone.word + 1 for phone in phones]
-        ).append_column("precision_score", precision),
+            phones,
+            word_position=np.array([phone.word + 1 for phone in phones], np.int32),
+            precision_score=np.array([phone.fit for phone in phones], float),
+        ),
     }
 
 

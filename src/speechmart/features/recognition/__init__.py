@@ -14,7 +14,7 @@ from speechmart.inventory.recording import ListedRecording
 from speechmart.problems import Problem
 from speechmart.readers.base import Options
 from speechmart.settings.language import ENGLISH_SPEECH_MODEL
-from speechmart.settings.tasks import is_english
+from speechmart.settings.plain import is_english
 
 if TYPE_CHECKING:
     from speechmart.settings.study import Study

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from speechmart.features.aligned.alignment import VERSION, alignment_of
 from speechmart.features.aligned.cepstra import Spectra
@@ -15,8 +15,10 @@ from speechmart.problems import InputError, Problem
 from speechmart.readers.audio import Audio
 from speechmart.readers.base import Reading, Span, describe_spans
 from speechmart.recipe import Versions, library_versions
-from speechmart.settings.study import Study
-from speechmart.settings.tasks import is_english, vowel_to_find
+from speechmart.settings.plain import is_english
+
+if TYPE_CHECKING:
+    from speechmart.settings.study import Study
 
 Select = Callable[[Span | None], Reading[Audio]]
 _last_visit: dict[object, list[list[Span]]] = {}  # a file's tasks come one after another
@@ -41,7 +43,7 @@ def software() -> Versions:
     return {"speechmart aligner": str(VERSION)} | library_versions(("pocketsphinx", "num2words"))
 
 
-def plan_search(study: Study, recording: ListedRecording) -> Search | None:
+def plan_search(study: "Study", recording: ListedRecording) -> Search | None:
     """None if there is nothing to listen for. A span that a person gave is never changed."""
     prompt, task = english_prompt(study, recording), study.task(recording.task)
     if recording.span is not None or not recording.contains:
@@ -50,14 +52,14 @@ def plan_search(study: Study, recording: ListedRecording) -> Search | None:
     for name in recording.contains.splitlines():
         other = study.task(name)
         if not other.has_words:
-            among.append(Target(other.kind, vowel=vowel_to_find(name, other)))
+            among.append(Target(other.kind, vowel=other.vowel_to_find(name)))
         elif is_english(other.language or recording.language):
             among += [
                 Target(text=text) for text in list(other.items.values()) or [other.text or ""]
             ]
     if task.has_words:
         return Search(prompt, False, tuple(among), Target(text=prompt), not_english(recording))
-    target = Target(task.kind, vowel=vowel_to_find(recording.task, task))
+    target = Target(task.kind, vowel=task.vowel_to_find(recording.task))
     return Search(None, False, tuple(among), target)
 
 

@@ -14,6 +14,7 @@ import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from speechmart.readers.columns import arrow_table
 from speechmart.readers.spectra import hann
 
 RATE, WIDTH, HOP = 4000, 256, 32
@@ -52,7 +53,7 @@ def landmarks(samples: NDArray[np.int16], rate: int) -> pa.Table | None:
     bits = patches.reshape(-1, size) @ _directions(size) > 0
     times_ms = 1000 * ((exact - margin + CHANGE / 2) * HOP + WIDTH / 2) / RATE
     hashes = np.packbits(bits, axis=1).view("<u8").ravel()
-    return pa.table({"time_ms": np.rint(times_ms).astype(np.int32), "hash": hashes})
+    return arrow_table(time_ms=np.rint(times_ms).astype(np.int32), hash=hashes)
 
 
 @cache
