@@ -96,6 +96,23 @@ def test_a_break_counts_towards_pitch_but_not_tremor(note_hz, break_hz):
     assert found["frequency_tremor_depth_pct"] < 0.5
 
 
+@pytest.mark.parametrize("ratio", [5 / 6, 6 / 5])
+def test_a_brief_step_off_the_note_is_not_tremor(ratio):
+    voice = np.concatenate([vowel(125, 1), vowel(125 * ratio, 0.15, 1), vowel(125, 1, 2)])
+    assert measure(voice, "phonation")["frequency_tremor_depth_pct"] < 0.5
+
+
+def test_a_tremor_as_deep_as_such_a_step_is_kept():
+    found = measure(vowel(160, 2, tremor_hz=4, pitch_tremor=0.16), "phonation")
+    assert found["frequency_tremor_depth_pct"] == pytest.approx(16, rel=0.1)
+
+
+def test_a_dominant_harmonic_adds_no_tremor(shared):
+    """Its spectrogram shows unbroken harmonics, where the track slips by a fifth of a period."""
+    found = measure(read(shared / "data/minsk-als/ALS/064_a.wav"), "phonation")
+    assert found["frequency_tremor_depth_pct"] < 2
+
+
 @pytest.mark.parametrize(("depth", "share"), [(0.1, 1), (0.3, 1), (0.5, 0.6)])
 def test_subharmonics_do_not_halve_the_pitch(depth, share):
     times = np.arange(2 * RATE) / RATE

@@ -114,7 +114,7 @@ def _extract(sample: Sample, options: Options) -> Values:
 CLINICAL = FeatureSet(
     name="clinical",
     description="Interpretable measures of voice, rate, pauses and DDK, by the kind of task.",
-    version=8,
+    version=9,
     libraries=("praat-parselmouth",),
     needs="audio",
     options=_options,

@@ -24,6 +24,7 @@ from speechmart.features.clinical.contours import (
     within_fences,
 )
 from speechmart.features.clinical.formants import measure_formants
+from speechmart.features.clinical.perturbation import measure_perturbation
 from speechmart.features.clinical.vowel import find_vowel
 from speechmart.features.pitch.tracking import RANGE_HZ, track_pitch
 from speechmart.features.smile_set import TOO_SHORT, UNVOICED
@@ -34,8 +35,7 @@ LEAST_VOICED_SHARE = 0.25  # below it, the pitch found is mostly a resonance rin
 LEAP_ST = 4  # a harmonic taken for the pitch lands 5 or 7 semitones away; tremor stays within 3
 BREAK_S, BREAK_PERIODICITY = 0.15, 0.8  # a leap this long and clear is the voice's own
 WIDEST_BREAK_ST = 15
-PERTURBATION_WINDOW_S = 0.25
-LONGEST_PERIOD_S = 0.025
+SLIP_ST, LONGEST_SLIP_S = 2, 0.25  # no voice moves so far between two frames, and so soon back
 LEAST_TREMOR_PCT = {"frequency": 0.3, "amplitude": 2.0}
 TOO_LITTLE_VOICING = "too little voicing"
 
@@ -115,8 +115,6 @@ def _measure_steady(
 
     periodicity = np.clip(contours.periodicity[is_voiced], 1e-6, 1 - 1e-6)
     named["hnr_db"] = decibels(periodicity / (1 - periodicity)).mean()
-    pulses = call([sound, pitch], "To PointProcess (cc)")
-    named |= _perturbation(sound, pulses, contours.seconds(pieces))
     if not is_pitched:
         return named, TOO_LITTLE_VOICING, no_pitch
 
@@ -131,8 +129,10 @@ def _measure_steady(
     if is_held.sum() >= 0.75 * is_unbroken.sum():
         filled = np.interp(times, times[is_held], semitones[is_held])
         named |= _tremor("frequency", filled * np.log(2) / 12, runs(is_unbroken), step_s)
+    pulses = call([sound, pitch], "To PointProcess (cc)")
     if call(pulses, "Get number of points"):
         pulses_s = call(pulses, "To Matrix").values[0]
+        named |= measure_perturbation(sound.values[0], rate, pulses_s, contours.seconds(pieces))
         pulses_s = pulses_s[np.interp(pulses_s, times, is_used) > 0.5] - edges[0, 0] / rate
         whole = sound.values[0, edges[0, 0] : edges[-1, 1]]
         named |= measure_formants(whole, rate, pulses_s, vowel)
@@ -155,12 +155,27 @@ def _held_pitch(contours: Contours, is_voiced: Mask) -> tuple[Floats, Mask]:
         semitones[is_low] += 12
     centre = np.nanquantile(semitones, 0.5, method="lower")
     is_held = np.abs(semitones - centre) < LEAP_ST
+    is_slip = _slips(semitones - centre, is_held, contours.frames(LONGEST_SLIP_S))
+    semitones[is_slip], is_held[is_slip] = np.nan, False
     for start, end in runs(is_voiced & ~is_held):
         is_clear = np.median(contours.periodicity[start:end]) > BREAK_PERIODICITY
         if end - start < contours.frames(BREAK_S) or not is_clear:
             semitones[start:end] = np.nan
     semitones[np.abs(semitones - centre) > WIDEST_BREAK_ST] = np.nan
     return semitones, is_held
+
+
+def _slips(from_centre: Floats, is_held: Mask, longest: int) -> Mask:
+    """The brief stretches that the track steps to, a few semitones off the note.
+
+    Where one harmonic is far the strongest, say the fifth, four or six of its cycles pass for a
+    period. That is 3 or 4 semitones away, as near as a deep tremor goes, but tremor glides there.
+    """
+    is_slip, frames = np.zeros_like(is_held), np.flatnonzero(is_held)
+    steps = 1 + np.flatnonzero(np.abs(np.diff(from_centre[frames])) > SLIP_ST)
+    for stretch in np.split(frames, steps) if steps.size else ():
+        is_slip[stretch] = stretch.size < longest and np.abs(from_centre[stretch]).min() > SLIP_ST
+    return is_slip
 
 
 def _is_doubled(contours: Contours, frames: Mask) -> bool:
@@ -188,36 +203,3 @@ def _pitch_period_entropy(semitones: Floats, lag: int) -> float:
     counts = np.convolve(counts, np.hanning(9))  # so that the bins' edges do not matter
     shares = counts[counts > 0] / counts.sum()
     return float((shares * np.log(1 / shares)).sum() / np.log(counts.size))
-
-
-def _perturbation(sound: Any, pulses: Any, pieces_s: Floats) -> Named:
-    """From the middle half of short windows' values, which one catch in the voice cannot move."""
-    from parselmouth.praat import call
-
-    width = min(PERTURBATION_WINDOW_S, np.diff(pieces_s).max())
-    starts = [
-        start
-        for first, last in pieces_s
-        if last - first >= width
-        for start in np.linspace(
-            first, last - width, min(1 + round(4 * (last - first - width) / width), 200)
-        )
-    ]
-    windows = [(start, start + width, 0.0001, LONGEST_PERIOD_S, 1.3) for start in starts]
-    series = {
-        "jitter_pct": [call(pulses, "Get jitter (local)", *window) for window in windows],
-        "shimmer_pct": [
-            call([sound, pulses], "Get shimmer (local)", *window, 1.6) for window in windows
-        ],
-    }
-    periods = np.array([call(pulses, "Get number of periods", *window) for window in windows])
-    return {
-        name: 100 * _interquartile_mean(np.array(values), periods)
-        for name, values in series.items()
-        if np.isfinite(values).any()
-    }
-
-
-def _interquartile_mean(values: Floats, weights: Floats) -> float:
-    shares = np.linspace(0.25, 0.75, 101)
-    return float(np.nanquantile(values, shares, weights=weights, method="inverted_cdf").mean())
