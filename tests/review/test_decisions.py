@@ -4,12 +4,18 @@ import csv
 import math
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from clinical_measures import room_noise
+from speechmart.demo.synthesis import wav_bytes
 from speechmart.features.extract import extract_recording
+from speechmart.features.plan import make_plan
 from speechmart.inventory.decisions import Decision, short_hash
 from speechmart.inventory.files import hash_file
 from speechmart.inventory.scan import take_inventory
+from speechmart.modeling.new_files import require_same_method
 from speechmart.problems import InputError
 from speechmart.review.sheet import append_decision
 from speechmart.settings.load import load_study
@@ -68,6 +74,21 @@ def test_an_empty_row_takes_a_decision_back(folder):
     assert listed(folder)[0][FIRST].excluded == "In review: noise"
     decide(folder, FIRST)
     assert listed(folder)[0] == before
+
+
+def test_keep_brings_back_a_recording_in_which_no_voice_was_found(folder):
+    name, study = "P2/1/vowel/1/1", load_study(folder)
+    (folder / "audio/P2/1/vowel.wav").write_bytes(wav_bytes(room_noise(1, 0.0008)))
+    with pytest.raises(InputError, match="no voice"):
+        extract_recording(study, plain := listed(folder)[0][name], ["praat"])
+    kept = listed(folder, "participant,session,decision\nP2,1,keep")[0][name]
+    assert np.isfinite(extract_recording(study, kept, ["praat"])["praat"][1].values).any()
+
+    # The refusal that is stored must not answer for it, and `predict` must see the same method.
+    before, after = (make_plan(study, [r], {r.path: ""}, ["praat"]).jobs[0] for r in (plain, kept))
+    assert before.readings != after.readings
+    recipe = {"feature_set": "praat", "task": "vowel", **after.sets["praat"].provenance}
+    require_same_method(study, plain, ["praat"], pd.DataFrame([recipe]))
 
 
 def test_decisions_survive_a_spreadsheet(folder):

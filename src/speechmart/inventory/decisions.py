@@ -61,13 +61,20 @@ class Decision:
             if (audio := recording.files.get("audio")) is None:
                 raise InputError(f"{min(given)} is set, but the recording has no audio")
             options = _audio_options(dict(audio.options) | given)
-            recording = replace(recording, files=dict(recording.files))
-            recording.files["audio"] = replace(audio, options=options)
+            recording = _with_audio_options(recording, options)
+        if self.decision == "keep" and (audio := recording.files.get("audio")):
+            # A listener who hears a voice overrules the reader's test for one.
+            recording = _with_audio_options(recording, {**audio.options, "is_kept": True})
         return recording
 
 
 DETAILS = [field.name for field in fields(Decision)]
 COLUMNS = [*IDENTITY, *DETAILS]
+
+
+def _with_audio_options(recording: ListedRecording, options: dict[str, Any]) -> ListedRecording:
+    audio = replace(recording.files["audio"], options=options)
+    return replace(recording, files={**recording.files, "audio": audio})
 
 
 def _audio_options(given: dict[str, Any]) -> dict[str, Any]:

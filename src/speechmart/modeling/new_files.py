@@ -27,8 +27,9 @@ PROMPTED_SETS = {"aligned", "recognition"}
 
 
 def _method(recipe: str) -> dict[str, object]:
-    """A recipe without the prompt, which belongs to the recording and may well be new."""
-    return {k: v for k, v in json.loads(recipe).items() if k not in ("text", "prompt_words")}
+    """A recipe without the prompt or a listener's decision, which belong to one recording."""
+    own = ("text", "prompt_words", "is_kept")
+    return {k: v for k, v in json.loads(recipe).items() if k not in own}
 
 
 def require_same_method(

@@ -53,8 +53,8 @@ class Api:
         return ProcessPoolExecutor(WORKERS, get_context("spawn"), _start_worker)
 
     def _tried(self, query: Query) -> ListedRecording:
-        """The recording with the corrections in the request, which may not be saved yet."""
-        corrections = decision_from(query | {"decision": None})
+        """The recording as it would be if kept with the request's corrections."""
+        corrections = decision_from(query | {"decision": "keep"})
         return corrections.applied_to(self._study.recording(query["id"]))
 
     def _stretch(self, query: Query) -> tuple[Track, float, float]:

@@ -66,7 +66,8 @@ def select(track: Track, span: Span | None, options: Options) -> Reading[Audio]:
         problems.append(Problem("warning", "low_sample_rate", message))
 
     analysed = _to_16_bits(samples, track.rate, rate)
-    problems += _check_voice(np.divide(analysed, FULL_SCALE, dtype=np.float32), rate, track.channel)
+    presence = find_voice(np.divide(analysed, FULL_SCALE, dtype=np.float32), rate)
+    problems += _check_voice(presence, track.channel, is_kept=options.get("is_kept", False))
     if (hum := find_hum(analysed, rate)) and hum.below_voice_db < HUM_WARNING_DB:
         message = (
             f"Mains hum at {hum.mains_hz} Hz is only {hum.below_voice_db:.0f} dB below the voice. "
@@ -93,8 +94,10 @@ def select(track: Track, span: Span | None, options: Options) -> Reading[Audio]:
     return Reading(Audio(analysed, rate), facts, problems + warnings, landmarks(analysed, rate))
 
 
-def _check_voice(samples: NDArray[np.float32], rate: int, channel: int) -> list[Problem]:
-    presence = find_voice(samples, rate)
+def _check_voice(presence: Presence, channel: int, *, is_kept: bool) -> list[Problem]:
+    if presence is Presence.NONE and is_kept:
+        message = "No voice was found, but it is measured because it is kept in review."
+        return [Problem("warning", "doubtful_voice", message)]
     if presence is Presence.NONE:
         raise InputError(
             f"There is no voice on channel {channel}, only faint, steady noise or hum.",
