@@ -187,7 +187,11 @@ def test_the_public_longitudinal_project(shared, tmp_path):
     ]
     later_forms = data.loc[:, "ec_phone":].select_dtypes("number").dropna(axis=1, how="all")
     expected = {c: list(data[c].dropna()) for c in later_forms if not c.endswith("_complete")}
-    assert found.scores.groupby("measure")["value"].agg(list).to_dict() == expected
+    categories = ["cpq8", "vbw6", "vbw7", "withdraw_reason"]
+    assert sorted(found.scores.query("value != value")["measure"].unique()) == categories
+    assert list(found.scores.query("measure == 'vbw6'")["label"]) == ["AM", "PM", "PM", "AM"]
+    numbers = found.scores.dropna(subset="value").groupby("measure")["value"].agg(list)
+    assert numbers.to_dict() == {c: cells for c, cells in expected.items() if c not in categories}
     assert not re.search("1983|jennings", everything(found))
 
 

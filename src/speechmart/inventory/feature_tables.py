@@ -11,6 +11,7 @@ from speechmart.inventory.listing import Listing
 from speechmart.inventory.pairing import Identity, PendingRecording, describe, identity_of
 from speechmart.inventory.values import screen
 from speechmart.problems import InputError, Problem
+from speechmart.readers.sheets.choices import holds_categories
 from speechmart.settings.sources import FeatureTableSource
 
 
@@ -58,12 +59,13 @@ def read_features(
         ]
         others.update(personal)
         columns = [column for column in sheet.columns if column not in others]
-        features, values = sheet.numeric(columns, faults)
+        amounts = [c for c in columns if c in kept or not holds_categories(sheet, c)]
+        features, values = sheet.numeric(amounts, faults)
         if not features:
             raise InputError("has no numeric column to use as a feature", "no_features")
     screen(listing, features, values, problems, are_features=True)
     if text := sorted(set(columns) - set(features)):
-        message = f"not features, because they hold text: {', '.join(text[:20])}"
+        message = f"not features, because they hold text or categories: {', '.join(text[:20])}"
         problems.append(Problem("info", "text_columns", message, listing.path))
     if personal:
         message = (

@@ -13,7 +13,7 @@ import pandas as pd
 from speechmart.inventory.listing import Entry, Listing, naming
 from speechmart.inventory.sessions import Calendar, iso_date
 from speechmart.inventory.sheets import unmapped_time_columns
-from speechmart.inventory.values import Claim, disagreement, distinct, read_column
+from speechmart.inventory.values import Claim, disagreement, distinct, read_scores
 from speechmart.keys import DEFAULTS, canonical_id, spellings
 from speechmart.problems import InputError, Problem
 from speechmart.readers.sheets import fold_header
@@ -95,7 +95,7 @@ def _read_source(
         for measure, rows, is_published in _measures(listing, source, problems):
             visits = items.setdefault(fold_header(measure), defaultdict(list))
             items.setdefault(fold_header(rows.columns[measure]), visits)
-            for claim in read_column(rows, measure, problems):
+            for claim in read_scores(rows, measure, problems):
                 visit = visit_of[claim.entry]
                 visits[visit].append(claim)
                 if is_published:
@@ -204,7 +204,7 @@ def _session_means(
         with naming(listing.path):
             listing.columns[measure] = listing.sheet.require(measure)
         by_session = defaultdict(list)
-        for claim in read_column(listing, measure, problems):
+        for claim in read_scores(listing, measure, problems):
             keys = claim.entry.keys
             by_session[Visit(keys["participant"], keys["session"])].append(claim)
         for visit, claims in by_session.items():

@@ -12,16 +12,16 @@ from speechmart.inventory.listing import Entry, Listing
 from speechmart.keys import canonical_id
 from speechmart.problems import InputError, Problem
 from speechmart.readers.sheets import fold_header
+from speechmart.readers.sheets.choices import LABEL_FOR_MISSING, holds_categories
 from speechmart.readers.sheets.missing import USUAL_CODES, Floats, Range, blank_non_values
 
 _SEXES = {"f": "F", "female": "F", "woman": "F", "m": "M", "male": "M", "man": "M"}
 _HUMAN_AGES = (0.0, 120.0)
+_ADVICE = {
+    "missing_code": ". If it is a real value, give the column's range in `ranges`",
+    "possible_code": ". If it is a code, list it in `missing`",
+}
 _CODES_AS_TEXT = frozenset(f"{code:g}" for code in USUAL_CODES)
-_LABEL_FOR_MISSING = re.compile(
-    r"unknown|missing|refus|declin|n/a|^na$|no (answer|response)|n[o'’]t know|unable"
-    r"|not (done|applicable|assessed|asked|answered|available|known|rated|reported|tested)",
-    re.IGNORECASE,
-)
 
 
 class Claim(NamedTuple):
@@ -94,6 +94,31 @@ def read_column(listing: Listing, name: str, problems: list[Problem]) -> list[Cl
     return [Claim(spell(texts[row] or ""), listing, row, name) for row in rows]
 
 
+def read_scores(listing: Listing, name: str, problems: list[Problem]) -> list[Claim]:
+    """A measure's filled cells. A choice among categories is text, since its codes are no amounts.
+
+    A study that gives the measure a range, or adds it to a total, has said that it is a number.
+    """
+    assert listing.sheet is not None
+    claims, source, column = (
+        read_column(listing, name, problems),
+        listing.source,
+        listing.columns[name],
+    )
+    items = [item for items in getattr(source, "totals", {}).values() for item in items]
+    is_number = {fold_header(name), fold_header(column)} & set(
+        map(fold_header, [*source.ranges, *items])
+    )
+    if is_number or not claims or not holds_categories(listing.sheet, column, name):
+        return claims
+    message = (
+        f"{name} is read as text, because its labels seem to be in no order. If its codes are "
+        "steps of a scale, give their range in `ranges`"
+    )
+    problems.append(Problem("info", "categories", message, listing.path))
+    return [c._replace(value=c.label, label=None) if c.label else c for c in claims]
+
+
 def _read_ages(listing: Listing, faults: list[str], problems: list[Problem]) -> list[Claim]:
     """BIDS writes the oldest ages as 89+, which is read as 89."""
     sheet, column = listing.sheet, listing.columns["age"]
@@ -123,7 +148,7 @@ def _read_numbers(
     by_number = {n: labels.get(show(n)) for n in np.unique(numbers).tolist()} if labels else {}
     named = [by_number.get(number) for number in numbers.tolist()] if labels else []
     for number, label in by_number.items():
-        if label and number in USUAL_CODES and _LABEL_FOR_MISSING.search(label):
+        if label and number in USUAL_CODES and LABEL_FOR_MISSING.search(label):
             numbers[numbers == number] = np.nan
     is_labelled = bool(named) and all(named[row] for row in np.flatnonzero(~np.isnan(numbers)))
     screen(listing, [name], matrix, problems, find_codes=not is_labelled)
@@ -157,11 +182,16 @@ def screen(
         values[np.isin(values, codes)] = np.nan  # However they are written, as in -9.9e1.
     find_codes = find_codes and listing.source.missing != []
     for problem in blank_non_values(
-        listing.sheet, columns, values, by_column, find_codes=find_codes, are_features=are_features
+        listing.sheet,
+        columns,
+        values,
+        by_column,
+        names=names,
+        find_codes=find_codes,
+        are_features=are_features,
     ):
         subject = f"{names[0]}: " if len(names) == 1 and names[0] not in problem.message else ""
-        advice = ". If it is a real value, give the column's range in `ranges`"
-        message = subject + problem.message + advice * (problem.code == "missing_code")
+        message = subject + problem.message + _ADVICE.get(problem.code, "")
         problems.append(problem._replace(message=message, path=listing.path))
 
 

@@ -1,13 +1,14 @@
 """Numbers that are not measurements: codes for a missing value, and values out of range."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from speechmart.problems import Problem
-from speechmart.readers.sheets.sheet import Sheet
+from speechmart.readers.sheets.sheet import Sheet, name_words
 
 Floats = NDArray[np.float64]
 Range = tuple[float, float]
@@ -16,6 +17,12 @@ ANY_VALUE = (-math.inf, math.inf)
 _NINES = (99, 999, 9999, 99999, 999999, 99.9, 99.99, 999.9, 999.99, 9999.9)
 _OTHER_REASONS = (77, 88, 97, 98, 777, 888, 997, 998, 7777, 8888, 9997, 9998)  # such as "refused"
 USUAL_CODES = (9, -9, -1, *(sign * code for code in _NINES + _OTHER_REASONS for sign in (1, -1)))
+_OUT_OF_100 = re.compile(
+    r"%|\b(per ?cent(age|ile)?|pct|vas|cape ?v|[fs]vc|rating|severity|intelligibility"
+    r"|breathiness|roughness|strain|naturalness|effort)\b"
+)
+_LONGEST_SHORT_SCALE = 10
+_TAIL_STEPS = 7  # An exponential tail gets this many of its steps past its end once in 1,000.
 
 
 def blank_non_values(
@@ -24,6 +31,7 @@ def blank_non_values(
     values: Floats,
     ranges: Mapping[str, Range] | None = None,
     *,
+    names: Sequence[str] | None = None,
     find_codes: bool = True,
     are_features: bool = True,
 ) -> list[Problem]:
@@ -31,6 +39,7 @@ def blank_non_values(
 
     `values` has a column for each of `columns`. A value between the two ends of its column's range
     is never taken for a code. Features may be counts with long tails, so 9 is no code among them.
+    `names` holds what the study calls the columns.
     """
     problems, ranges = [], ranges or {}
     if not len(values):
@@ -50,7 +59,14 @@ def blank_non_values(
             cells[outside] = np.nan
         codes = find_missing_codes(cells, are_features) if find_codes else []
         codes = [code for code in codes if math.isinf(high if code > 0 else low)]
-        if (coded := np.isin(cells, codes)).any():
+        name = f"{names[index] if names else ''} {column}"
+        if real := [code for code in codes if _may_be_real(code, cells, name)]:
+            message = (
+                f"{_describe(sheet, column, cells, np.isin(cells, real))}, a usual code for a "
+                "missing value, but one that this column could really hold; read as a value"
+            )
+            problems.append(Problem("warning", "possible_code", message))
+        if (coded := np.isin(cells, [code for code in codes if code not in real])).any():
             found = _describe(sheet, column, cells, coded)
             cells[coded] = np.nan
             message = (
@@ -72,6 +88,26 @@ def find_missing_codes(cells: Floats, are_features: bool = False) -> list[float]
         and not (are_features and code == 9)
         and _is_far(code, others)
     ]
+
+
+def _may_be_real(code: float, cells: Floats, name: str) -> bool:
+    """Whether a code under 100 could be a measurement, although it lies far from the others.
+
+    It could be one on a scale that runs to 100, or among whole numbers, unless it recurs.
+    """
+    others = cells[~np.isin(cells, USUAL_CODES) & ~np.isnan(cells)]
+    if not _LONGEST_SHORT_SCALE < others.max() < code < 100:
+        return False
+    if _OUT_OF_100.search(name_words(name)):
+        return True
+    if (others % 1).any() or np.count_nonzero(cells == code) > 1:
+        return False
+    if code in _OTHER_REASONS and 99 not in cells:  # A study that uses these uses 99 too.
+        return True
+    # Counts, months and the like thin out slowly, where a scale ends at its top.
+    start = np.quantile(others, 0.75)
+    step = (others[others >= start] - start).mean()
+    return bool(code - others.max() < _TAIL_STEPS * step)
 
 
 def _values_needed(code: float) -> int:

@@ -26,6 +26,12 @@ def fold_header(name: str) -> str:
     return re.sub(r"[\s_\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def name_words(name: str) -> str:
+    """A header's words in lower case, with spaces between: `OnsetSite_2` is "onset site 2"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+    return " ".join(re.findall(r"[^\W\d_]+|\d+|%", spaced))
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
     header: list[str]  # an unnamed column is ""
@@ -36,6 +42,7 @@ class Sheet:
     titles: Mapping[str, str] = field(default_factory=dict)  # SPSS's variable labels, to columns
     column_numbers: Sequence[int] | None = None  # in the file, if only some columns are here
     files: Sequence[str] | None = None  # each row's own, if several files are stacked
+    ordinal: Collection[str] = ()  # the columns whose codes an SPSS file declares to be in order
 
     @classmethod
     def from_columns(cls, columns: Mapping[str, pa.Array], rows: NDArray[np.int64]) -> "Sheet":

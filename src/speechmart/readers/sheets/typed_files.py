@@ -79,7 +79,8 @@ def _read_statistical(suffix: str, data: bytes, catalog: bytes | None) -> Sheet:
         if used in formats
     }
     titles = {title: name for name, title in about.column_names_to_labels.items() if title}
-    return replace(sheet, value_labels=labels, titles=titles)
+    ordinal = {name for name, level in about.variable_measure.items() if level == "ordinal"}
+    return replace(sheet, value_labels=labels, titles=titles, ordinal=ordinal)
 
 
 def _code_text(code: Any) -> str:
