@@ -3,7 +3,7 @@
 import dagster as dg
 import pandas as pd
 
-from speechmart.assets.repeatability import matrix_reader
+from speechmart.assets.repeatability import unpacked_values
 from speechmart.assets.step import Tables, table_asset
 from speechmart.settings.endpoints import EndpointSettings
 from speechmart.settings.repeatability import Trial
@@ -46,7 +46,7 @@ def endpoints(
     if "device" not in tables["participants"].columns.str.lower():
         tables["participants"] = tables["participants"].merge(warehouse.query(DEVICES), "left")
     with threadpool_limits(1, "blas"):  # the matrices are too small to share between cores
-        found = analyse_study(tables, matrix_reader(warehouse), settings)
+        found = analyse_study(tables, unpacked_values(warehouse).read, settings)
     findings = found["endpoints"].get("finding", pd.Series())
     context.log.info(
         f"Ranked {len(findings):,} features by cohort and task. "

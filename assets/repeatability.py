@@ -1,18 +1,13 @@
 """Test-retest statistics. The SQL models of the same group build on these tables."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections import defaultdict
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from speechmart.assets.step import Tables, table_asset
 from speechmart.settings.repeatability import RepeatabilitySettings
 from speechmart.warehouse.build import Warehouse
-
-if TYPE_CHECKING:
-    from speechmart.repeatability.strata import Reader
+from speechmart.warehouse.unpacked import Unpacked
 
 RECORDINGS = """
 select
@@ -50,17 +45,13 @@ ESTIMATES = ("repeatability", "repeatability_within", "take_components")
 SESSIONS = ("participants", "recording_features", "recordings", "same_takes", "sessions")
 
 
-def matrix_reader(warehouse: Warehouse) -> "Reader":
-    """A function that gives some recordings' values, some features of one set at a time."""
-    sets = warehouse.query("select recording_id, feature_set from recording_features")
-
-    def read(ids: Sequence[str]) -> Iterator[tuple[str, list[str], NDArray[np.float64]]]:
-        for name in sorted(sets.feature_set[sets.recording_id.isin(ids)].unique()):
-            for piece in warehouse.store.matrices(warehouse.content_keys(name, ids)):
-                yield name, *piece
-                del piece  # before the next is read
-
-    return read
+def unpacked_values(warehouse: Warehouse) -> Unpacked:
+    """The values of the study's recordings, as the analyses read them."""
+    keys: dict[str, dict[str, str]] = defaultdict(dict)
+    listed = "select feature_set, recording_id, content_key from recording_features"
+    for name, recording_id, key in warehouse.connection.execute(listed).fetchall():
+        keys[name][recording_id] = key
+    return Unpacked(warehouse.store, warehouse.layout.build / "unpacked", keys)
 
 
 @table_asset(
@@ -80,7 +71,7 @@ def repeatability(warehouse: Warehouse, settings: RepeatabilitySettings) -> Tabl
     recordings, participants = warehouse.query(RECORDINGS), warehouse.query("from participants")
     same_takes = warehouse.query("from same_takes")
     with threadpool_limits(1, "blas"):  # the matrices are too small to share between cores
-        read = matrix_reader(warehouse)
+        read = unpacked_values(warehouse).read
         tables = analyse_recordings(recordings, participants, read, settings, same_takes=same_takes)
     tables["retest_trial_plans"] = tables.pop("trial_plans")
     return tables

@@ -10,10 +10,12 @@ import threading
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +29,7 @@ from speechmart.warehouse.layout import write_text
 from speechmart.warehouse.parquet import keyed_rows, value_rows, write_parquet
 
 Matrix = tuple[list[str], NDArray[np.float64]]
-MOST_CELLS = 40_000_000  # 320 MB
+Values = NDArray[np.floating[Any]]
 VALUES = "feature_values"
 BATCH_RECORDINGS = 250
 NARROW_FEATURES, NARROW_RECORDINGS = 400, 4000  # or narrow sets would be half of a query's files
@@ -123,8 +125,8 @@ class BatchStore:
     def files(self) -> set[str]:
         return {file for batch in self.batches for file in (batch.name, *batch.files.values())}
 
-    def holding(self, keys: Collection[str]) -> list[Batch]:
-        return [batch for batch in self.batches if any(key in keys for key in batch.notes)]
+    def holding(self, keys: Set[str]) -> list[Batch]:
+        return [batch for batch in self.batches if not keys.isdisjoint(batch.notes)]
 
     def features(self, batch: Batch) -> list[str]:
         if batch.layout not in self._names:
@@ -137,7 +139,7 @@ class BatchStore:
     def _column(self, batch: Batch, name: str) -> pa.ChunkedArray:
         return pq.ParquetFile(self.folder / batch.name).read([name])[0]
 
-    def _values(self, batch: Batch, start: int, stop: int) -> NDArray[np.float64]:
+    def values(self, batch: Batch, start: int, stop: int) -> NDArray[np.float64]:
         """Keys × a range of the batch's features. Only the row groups that hold them are read."""
         file, count = pq.ParquetFile(self.folder / batch.name), len(batch.notes)
         sizes = (file.metadata.row_group(n).num_rows for n in range(file.num_row_groups))
@@ -150,40 +152,51 @@ class BatchStore:
 
     def matrix(self, keys: Sequence[str | None]) -> Matrix:
         """The sorted feature names, and a row of values for each key; NaN where there is none."""
-        return next(self.matrices(keys, sys.maxsize), ([], np.empty((len(keys), 0))))
+        names, values = next(self.matrices(keys, sys.maxsize), ([], np.empty((len(keys), 0))))
+        return names, np.asarray(values, float)
 
     def matrices(
-        self, keys: Sequence[str | None], most_cells: int = MOST_CELLS
-    ) -> Iterator[Matrix]:
-        """`matrix` in runs of features, so that a large study need not fit in memory."""
-        rows_of = defaultdict(list)
-        for row, key in enumerate(keys):
-            if key is not None:
-                rows_of[key].append(row)
-        batches = self.holding(rows_of)
-        layouts = {batch.layout: self.features(batch) for batch in batches}
+        self,
+        keys: Sequence[str | None],
+        width: int,
+        values_of: Callable[[Batch, int, int], Values] | None = None,
+    ) -> Iterator[tuple[list[str], Values]]:
+        """`matrix` in runs of `width` features, so that a large study need not fit in memory.
+
+        `values_of` stands in for `values`. A run is in single precision if all that it gives is.
+        """
+        row_of = {key: row for row, key in enumerate(keys) if key is not None}
+        originals = np.array([row_of.get(key or "", row) for row, key in enumerate(keys)], int)
+        copies = np.flatnonzero(originals != np.arange(len(keys)))  # recordings of equal content
+        places = []
+        for batch in self.holding(set(row_of)):
+            rows = np.fromiter(map(row_of.get, batch.notes, repeat(-1)), int)
+            places.append((batch, rows[rows >= 0], np.flatnonzero(rows >= 0)))
+        layouts = {batch.layout: self.features(batch) for batch, _, _ in places}
         names = sorted(set().union(*layouts.values()))
         columns = {layout: np.searchsorted(names, own) for layout, own in layouts.items()}
-        pairs = [
-            np.array([(r, at) for at, key in enumerate(b.notes) for r in rows_of.get(key, ())]).T
-            for b in batches
-        ]
+        is_filled = len(layouts) == 1 and sum(len(p[1]) for p in places) + len(copies) == len(keys)
 
-        def read(start: int, stop: int) -> NDArray[np.float64]:
-            matrix = np.full((len(keys), stop - start), np.nan)
-            for batch, (rows, positions) in zip(batches, pairs, strict=True):
-                first, last = np.searchsorted(columns[batch.layout], [start, stop]).tolist()
-                if last - first == stop - start:
-                    matrix[rows] = self._values(batch, first, last)[positions]
-                elif first < last:
-                    own = columns[batch.layout][first:last] - start
-                    matrix[np.ix_(rows, own)] = self._values(batch, first, last)[positions]
-            return matrix
-
-        width = max(1, most_cells // max(1, len(keys)))
         for start in range(0, len(names), width):
             stop = min(start + width, len(names))
-            yield names[start:stop], read(start, stop)
+            spans = {n: np.searchsorted(own, [start, stop]).tolist() for n, own in columns.items()}
+            matrix: Values = np.empty((len(keys), stop - start), np.float32)
+            if not is_filled:
+                matrix.fill(np.nan)
+            for batch, rows, positions in places:
+                first, last = spans[batch.layout]
+                if first == last:
+                    continue
+                values = (values_of or self.values)(batch, first, last)[positions]
+                if values.itemsize > matrix.itemsize:
+                    with np.errstate(invalid="ignore"):  # the rows to come hold any bits
+                        matrix = matrix.astype(values.dtype)
+                if last - first == stop - start:
+                    matrix[rows] = values
+                else:
+                    matrix[np.ix_(rows, columns[batch.layout][first:last] - start)] = values
+            matrix[copies] = matrix[originals[copies]]
+            yield names[start:stop], matrix
 
     def _results(self, batch: Batch) -> dict[str, Result]:
         results = {key: Result(note) for key, note in batch.notes.items()}
@@ -196,7 +209,7 @@ class BatchStore:
             return results
         in_order = list(results.values())
         for result, values in zip(
-            in_order, self._values(batch, 0, len(self.features(batch))), strict=True
+            in_order, self.values(batch, 0, len(self.features(batch))), strict=True
         ):
             result.values = values
         reasons = self._column(batch, "null_reason").combine_chunks()
@@ -219,7 +232,7 @@ class BatchStore:
         self._save()
 
     def drop(self, keys: Collection[str]) -> None:
-        for batch in self.holding(keys):
+        for batch in self.holding(set(keys)):
             self._rewrite([batch], batch.notes.keys() - set(keys))
 
     def compact(self, wanted: Set[str]) -> None:
@@ -229,8 +242,7 @@ class BatchStore:
         show nowhere. They are dropped after KEEP_UNUSED_S.
         """
         for batch in list(self.batches):
-            used = {key for key in batch.notes if key in wanted}
-            if 0 < len(used) < len(batch.notes):
+            if not batch.notes.keys() <= wanted and (used := batch.notes.keys() & wanted):
                 self._rewrite([batch], used, batch.notes.keys() - used)
         now, before, alike = time.time(), self._unused, defaultdict(list)
         self._unused = {}

@@ -58,11 +58,17 @@ class SessionMeans:
             self.steps.append(groups)
             self.row_numbers = groups[self.row_numbers]
         self.rows = recordings
+        self._changing = [g for g in self.steps if not np.array_equal(g, np.arange(len(g)))]
+
+    @property
+    def is_identity(self) -> bool:
+        """Whether each recording is a row of its own, in the same place."""
+        return not self._changing
 
     def of(self, values: ArrayLike) -> Floats:
         """Turn recordings × features into `rows` × features. NaN is missing, and is skipped."""
-        means = np.asarray(values, float)
-        for groups in self.steps:
+        means = np.array(values, float, copy=self.is_identity or None)
+        for groups in self._changing:
             means = mean_by(groups, means)
         return means
 
@@ -84,9 +90,12 @@ def sum_by(
 
 def mean_by(groups: Integers, values: Floats) -> Floats:
     """A row of means for each of the group codes 0, 1, ..., all of which must be in use."""
-    first = first_rows(groups)
-    if len(first) == len(groups):
-        return values[first]
+    sizes = np.bincount(groups)
+    if len(sizes) == len(groups):
+        return values[np.argsort(groups)]
+    sums = sum_by(groups, values)
+    if not np.isnan(sums).any():
+        return np.asarray((sums.T / sizes).T)
     present = ~np.isnan(values)
     counts = sum_by(groups, present)
     return sum_by(groups, np.where(present, values, 0)) / np.where(counts, counts, np.nan)

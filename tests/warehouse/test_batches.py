@@ -138,8 +138,8 @@ def test_a_matrix_read_in_pieces_holds_what_was_stored(tmp_path, monkeypatch):
         results = {f"k{row}": Result({}, expected[row, columns]) for row in rows}
         store.add("set", [f"f{column:02}" for column in columns], results)
     keys = [f"k{row}" for row in range(6)] + [None]
-    for most_cells in (1, 21, 35, 1000):
-        names, pieces = zip(*store.matrices(keys, most_cells), strict=True)
+    for width in (1, 3, 5, 1000):
+        names, pieces = zip(*store.matrices(keys, width), strict=True)
         assert [name for part in names for name in part] == [f"f{n:02}" for n in range(12)]
-        assert max(piece.size for piece in pieces) <= max(7, most_cells)
+        assert max(piece.shape[1] for piece in pieces) <= width
         np.testing.assert_array_equal(np.hstack(pieces), expected)

@@ -1,13 +1,15 @@
 """How features follow a clinical score: between people, and within a person."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from speechmart.endpoints.block import Block, Columns, first_reason
 from speechmart.endpoints.linear import Estimates
 from speechmart.endpoints.lines import presence
-from speechmart.repeatability.layout import codes_of, divide, standardise
+from speechmart.repeatability.layout import divide, standardise
 from speechmart.repeatability.stacks import Flags, Floats, Integers, dot
 from speechmart.session_means import sum_by
 
@@ -24,24 +26,43 @@ class Products(NamedTuple):
     yy: Floats
 
 
-class Association:
-    """One score, in one cohort and task. `scores` has a value for each of `rows`, or NaN."""
+class Associations:
+    """The scores of one cohort and task. `scores` has a row for each of its visits."""
 
-    def __init__(self, rows: Integers, people: Integers, scores: Floats) -> None:
-        is_known = ~np.isnan(scores)
-        self.rows, self.people = rows[is_known], codes_of(people[is_known])
-        scaled, unit = standardise(scores[is_known, None])
+    def __init__(self, visits: pd.DataFrame, scores: pd.DataFrame) -> None:
+        scores = scores.loc[:, scores.nunique() > 1]
+        is_scored = scores.notna().any(axis=1).to_numpy()
+        self.rows = visits.index.to_numpy()[is_scored]
+        self.people = pd.factorize(visits.participant_id[is_scored])[0]
+        self.by_measure = {
+            str(measure): _Association(self.people, own.to_numpy(float)[is_scored])
+            for measure, own in scores.items()
+        }
+
+    def columns(self, block: Block) -> Iterator[tuple[str, Columns]]:
+        """Each score's columns of `score_associations`, and the within-person slope on it."""
+        y = block.at(self.rows)
+        present = presence(y).astype(float)
+        if not present.all():
+            y[np.isnan(y)] = 0
+        squares = y**2
+        for measure, association in self.by_measure.items():
+            yield measure, association.columns(block, present, y, squares)
+
+
+class _Association:
+    """One score. `scores` has a value for each of `people`, or NaN."""
+
+    def __init__(self, people: Integers, scores: Floats) -> None:
+        self.people, self.is_known = people, (~np.isnan(scores)).astype(float)
+        scaled, unit = standardise(scores[:, None])
         self.scores, self.unit = scaled[:, 0], unit[0]
 
-    def columns(self, block: Block) -> Columns:
-        """Those of `score_associations`, and the within-person slope on the score."""
-        values, people, x = block.at(self.rows).values, self.people, self.scores
-        present = presence(values)
-        y = values if present.all() else np.where(present, values, 0)
-        count = sum_by(people, present)
-        mean_x, mean_y = (
-            total / count.clip(1) for total in (sum_by(people, present, x), sum_by(people, y))
-        )
+    def columns(self, block: Block, present: Floats, y: Floats, squares: Floats) -> Columns:
+        people, x, is_known = self.people, self.scores, self.is_known
+        count = sum_by(people, present, is_known)
+        mean_x = sum_by(people, present, x) / count.clip(1)
+        mean_y = sum_by(people, y, is_known) / count.clip(1)
         is_seen = count > 0
         n = is_seen.sum(axis=0)
         dx, dy = ((mean - mean.sum(axis=0) / n.clip(1)) * is_seen for mean in (mean_x, mean_y))
@@ -55,7 +76,8 @@ class Association:
         within, slope = np.full((2, 4, len(block.features)), np.nan)
         if n_changed.max() >= MIN_PEOPLE:
             xy = sum_by(people, y, x) - count * mean_x * mean_y
-            parts = Products(xx * moves, xy * moves, sum_by(people, y**2) - count * mean_y**2)
+            yy = sum_by(people, squares, is_known) - count * mean_y**2
+            parts = Products(xx * moves, xy * moves, yy)
             # Those whose scores moved most carry the estimate, so they set its degrees of freedom.
             effective = divide(parts.xx.sum(axis=0) ** 2, dot(parts.xx, parts.xx)).clip(3) - 1
             within = _correlation(parts, moves, 1, count.sum(axis=0) - n - 1, effective)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from speechmart.repeatability.blocks import Values
 from speechmart.repeatability.stacks import Flags, Floats, Integers
 
 Columns = dict[str, NDArray[Any]]
@@ -15,33 +16,55 @@ ROUNDING = 1e-13  # of a feature's size: averaging equal values can leave this m
 SIGNIFICANT = 0.05
 
 
-@dataclass(frozen=True)
+@dataclass
 class Block:
-    """A feature's value on its scale is `centre + unit × values`, so no square can overflow."""
+    """A feature's value on its scale is `centre + unit × at(visits)`, so no square can overflow."""
 
     feature_set: str
     features: list[str]
-    values: Floats  # visits × features, from -1 to 1, with NaN for missing
+    raw: Values  # visits × features, with NaN for missing
+    low: Floats  # each feature's least raw value
+    high: Floats
     is_log: Flags
-    centre: Floats
-    unit: Floats
+
+    def __post_init__(self) -> None:
+        ends = np.array([self.low, self.high])
+        ends[:, self.is_log] = np.log(ends[:, self.is_log])
+        low, high = ends / 2
+        self.centre, half_range = low + high, high - low
+        varies = half_range > ROUNDING * np.maximum(np.abs(self.centre), self.is_log)
+        self.unit = np.where(varies, half_range, 1)
+        self._factor, self._logged = varies / self.unit, np.flatnonzero(self.is_log)
 
     @classmethod
-    def of(cls, feature_set: str, features: list[str], values: Floats, is_log: Flags) -> "Block":
-        scaled = np.array(values)
-        scaled[:, is_log] = np.log(values[:, is_log])
-        low, high = np.fmin.reduce(scaled) / 2, np.fmax.reduce(scaled) / 2
-        centre, half_range = low + high, high - low
-        varies = half_range > ROUNDING * np.maximum(np.abs(centre), is_log)
-        unit = np.where(varies, half_range, 1)
-        scaled -= centre
-        scaled *= varies / unit
-        return cls(feature_set, features, scaled, is_log, centre, unit)
+    def of(cls, feature_set: str, features: list[str], values: Values) -> "Block":
+        """The features on their raw scale. An infinite value is a missing one."""
+        low, high = np.array([np.fmin.reduce(values), np.fmax.reduce(values)], float)
+        if np.isinf([low, high]).any():
+            return cls.of(feature_set, features, np.where(np.isinf(values), np.nan, values))
+        return cls(feature_set, features, values, low, high, np.zeros(len(features), bool))
 
-    def at(self, visits: Integers) -> "Block":
-        return (
-            self if len(visits) == len(self.values) else replace(self, values=self.values[visits])
-        )
+    def with_logs(self, is_log: Flags) -> "Block":
+        return replace(self, is_log=is_log.copy())
+
+    def select(self, features: Integers) -> "Block":
+        """Some of the features, in rising order."""
+        if len(features) == len(self.features):
+            return self
+        names = [self.features[number] for number in features]
+        bounds, raw = (self.low[features], self.high[features]), self.raw.take(features, axis=1)
+        return Block(self.feature_set, names, raw, *bounds, self.is_log[features])
+
+    def at(self, visits: Integers) -> Floats:
+        """A new array of the values at some visits, from -1 to 1, with a last axis of features."""
+        values = np.asarray(self.raw[visits], float)
+        if self.is_log.all():
+            np.log(values, out=values)
+        elif self._logged.size:
+            values[..., self._logged] = np.log(values.take(self._logged, axis=-1))
+        values -= self.centre
+        values *= self._factor
+        return values
 
     @property
     def noise(self) -> Floats:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from speechmart.endpoints.associations import Association
+from speechmart.endpoints.associations import Associations
 from speechmart.endpoints.block import ASSESSMENTS, COMPOSITES, Block, Columns
 from speechmart.endpoints.error import Retests
 from speechmart.endpoints.learning import MIN_PARTICIPANTS, Learner
+from speechmart.endpoints.lines import Lines
 from speechmart.endpoints.progression import Timeline, progression
 from speechmart.endpoints.sizes import SlopeTrial, least_slope
 from speechmart.repeatability.stacks import Floats
@@ -32,31 +33,29 @@ class Cohort:
         participants: pd.DataFrame,
         covariates: list[str],
         settings: EndpointSettings,
+        whole: Timeline,
     ) -> None:
         """`visits` and `scores` are indexed by the rows of the task's blocks."""
-        self.timeline = Timeline(visits)
+        self.timeline = Timeline(visits, whole)
         self.retests = Retests(visits, participants, covariates)
         self.trial = SlopeTrial.of(settings, self.timeline)
         self.n_participants = visits.participant_id.nunique()
         self.n_followed = int(self.timeline.is_followed.sum())
-        rows, people = visits.index.to_numpy(), pd.factorize(visits.participant_id)[0]
-        self.associations = {
-            str(measure): Association(rows, people, own.to_numpy(float))
-            for measure, own in scores.loc[rows].items()
-            if own.nunique() > 1
-        }
+        self.associations = Associations(visits, scores.loc[visits.index])
         self.learner = Learner(self.timeline) if self.n_followed >= MIN_PARTICIPANTS else None
 
-    def analyse(self, block: Block) -> Iterator[tuple[tuple[str, str], Columns]]:
+    def analyse(self, block: Block, everyone: Lines) -> Iterator[tuple[tuple[str, str], Columns]]:
         """Each kind of result for the block, with the score that it is about, if any."""
-        lines = self.timeline.lines(block) if self.timeline.has_follow_up else None
-        fit = progression(block, self.timeline, lines)
+        fit = progression(block, self.timeline, everyone.among(self.timeline.members))
         yield ("progression", ""), fit
         yield ("error", ""), self.retests.columns(block, fit)
-        for measure, association in self.associations.items():
-            yield ("association", measure), association.columns(block)
-        if self.learner and lines and block.feature_set not in (ASSESSMENTS, COMPOSITES):
-            self.learner.add(block, lines)
+        for measure, columns in self.associations.columns(block):
+            yield ("association", measure), columns
+
+    def learn(self, block: Block, everyone: Lines) -> None:
+        """Offers the block's features to the composite."""
+        if self.learner and block.feature_set not in (ASSESSMENTS, COMPOSITES):
+            self.learner.add(block, everyone.among(self.timeline.members))
 
     def composite(self, q: Floats) -> tuple[dict[str, Any], list[dict[str, Any]]]:
         """The row of `composites` and those of `composite_weights`. `q` is each feature's."""
@@ -93,8 +92,8 @@ class Cohort:
         count = scores.shape[1]
         values = np.full((self.timeline.rows.max() + 1, count), np.nan)
         values[self.timeline.rows] = scores
-        block = Block.of(COMPOSITES, [""] * count, values, np.zeros(count, bool))
-        fits = progression(block, self.timeline, self.timeline.lines(block))
+        block = Block.of(COMPOSITES, [""] * count, values)
+        fits = progression(block, self.timeline, self.timeline.visits.lines(block))
         fit = {name: column[:2].copy() for name, column in fits.items()}
         for name in ("slope_per_month", "sd_slope", "sd_residual"):
             fit[name][1] = fits[name][1:].mean()

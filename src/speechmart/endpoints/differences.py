@@ -8,6 +8,7 @@ import pandas as pd
 from speechmart.endpoints.block import Block, Columns, first_reason
 from speechmart.endpoints.covariates import Comparison, design_of
 from speechmart.endpoints.linear import Estimates, fit_linear, ranks
+from speechmart.endpoints.lines import Lines
 from speechmart.endpoints.mixed import fit_mixed
 from speechmart.endpoints.progression import MIN_FOLLOWED, Timeline, varies_within
 from speechmart.repeatability.layout import divide
@@ -26,6 +27,7 @@ class Differences:
         visits: pd.DataFrame,
         participants: pd.DataFrame,
         covariates: list[str],
+        whole: Timeline,
     ) -> None:
         self.comparison, self.participants = comparison, participants
         self.covariates = [name for name in covariates if name != comparison.variable]
@@ -35,7 +37,7 @@ class Differences:
         self.rows = baseline.index.to_numpy()
         self.people, who = pd.factorize(baseline.participant_id)
         self.groups, self.design, _ = self._designs(who)
-        self.timeline = Timeline(visits)
+        self.timeline = Timeline(visits, whole)
         self.slope_groups, self.starts, self.slopes = self._designs(self.timeline.participants)
         followed = self.slope_groups[self.timeline.is_followed].sum(axis=0)
         self.has_slopes = followed[0] >= MIN_FOLLOWED and followed[1:].max() >= MIN_FOLLOWED
@@ -55,7 +57,7 @@ class Differences:
 
     def at_baseline(self, block: Block) -> Iterator[tuple[str, Columns]]:
         """Each level's columns of `group_differences`."""
-        values = mean_by(self.people, block.values[self.rows])
+        values = mean_by(self.people, block.at(self.rows))
         counts = self.groups.T.astype(float) @ ~np.isnan(values)
         fit, ranked = fit_linear(values, self.design), ranks(values)
         by_rank = fit_linear(ranked, self.design).effects
@@ -85,10 +87,11 @@ class Differences:
                 },
             )
 
-    def in_slope(self, block: Block) -> Iterator[tuple[str, Columns]]:
+    def in_slope(self, block: Block, everyone: Lines) -> Iterator[tuple[str, Columns]]:
         """Each level's columns of `slope_differences`."""
-        lines = self.timeline.lines(block)
-        counts = self.slope_groups.T.astype(float) @ self.timeline.followed(block, lines)
+        lines = everyone.among(self.timeline.members)
+        counts = self.slope_groups.T.astype(float) @ lines.is_followed
+        counts = np.broadcast_to(counts, (len(counts), len(block.features)))
         is_enough = np.minimum(counts[0], counts[1:]) >= MIN_FOLLOWED
         is_enough &= (lines.count > 0).sum(axis=0) > self.starts.shape[1]
         varies = varies_within(block, lines)

@@ -6,7 +6,7 @@ import pandas as pd
 from speechmart.endpoints.block import Block, Columns, first_reason
 from speechmart.endpoints.covariates import design_of
 from speechmart.endpoints.linear import fit_linear
-from speechmart.endpoints.lines import Lines
+from speechmart.endpoints.lines import Visits
 from speechmart.repeatability.layout import divide
 
 MIN_DF = 3
@@ -21,8 +21,8 @@ class Retests:
         self, visits: pd.DataFrame, participants: pd.DataFrame, covariates: list[str]
     ) -> None:
         retests = visits[visits.is_retest]
-        self.rows = retests.index.to_numpy()
-        self.people, who = pd.factorize(retests.participant_id)
+        people, who = pd.factorize(retests.participant_id)
+        self.visits = Visits(retests.index.to_numpy(), people)
         self.source = "undated_retests" if retests.month.isna().all() else "retests"
         design = np.column_stack([np.ones(len(who)), design_of(participants, covariates, who)])
         self.is_known = ~np.isnan(design).any(axis=1)
@@ -30,7 +30,7 @@ class Retests:
 
     def columns(self, block: Block, progression: Columns) -> Columns:
         """The error, where it comes from, and the adjusted ICC by the method of moments."""
-        lines = Lines.fit(block.at(self.rows).values, self.people, np.zeros(len(self.rows)))
+        lines = self.visits.lines(block)
         df = lines.retests.sum(axis=0)
         residual = np.where(
             np.isnan(progression["change_limit"]), np.nan, progression["sd_residual"]

@@ -54,7 +54,7 @@ class Learner:
         self.timeline = timeline
         self.splits = [_assign_folds(timeline, count, seed) for seed, count in enumerate(SPLITS)]
         # A short follow-up gives a noisy slope, which counts for less.
-        spread = Lines.fit(timeline.months[:, None], timeline.people, timeline.months).spread[:, 0]
+        spread = timeline.visits.spread
         weights = timeline.is_followed * spread / (spread + np.median(spread[timeline.is_followed]))
         # A row of weights without each fold, and a last row with everyone.
         self.training = np.vstack([weights * ~np.vstack(self.splits), weights])
@@ -66,12 +66,13 @@ class Learner:
         self.n_tried = 0
 
     def add(self, block: Block, lines: Lines) -> None:
-        has_slope = self.timeline.followed(block, lines)
         is_usable = lines.count.sum(axis=0) >= MIN_PRESENT * len(self.timeline.rows)
         usable = np.flatnonzero(is_usable & ((lines.slope**2).max(axis=0) > block.noise))
-        has_slope = has_slope[:, usable]
-        slopes = lines.slope[:, usable] * has_slope
-        counted = has_slope[:, :1] if (has_slope == has_slope[:, :1]).all() else has_slope
+        if not usable.size:
+            return
+        lines = lines.select(usable)
+        counted = lines.is_followed
+        slopes = lines.slope * counted
         total = self.training @ counted
         mean = divide(self.training @ slopes, total)
         variance = divide(self.training @ slopes**2, total) - mean**2
@@ -88,18 +89,24 @@ class Learner:
         kept = np.unique(self.leaders)
         self.candidates = {number: self.candidates[number] for number in kept[kept < first]}
         places = kept[kept >= first] - first
-        columns = usable[places]
-        starts = lines.mean[:, columns] - lines.slope[:, columns] * lines.mean_month[:, columns]
-        centres = starts.sum(axis=0) / (lines.count[:, columns] > 0).sum(axis=0)
-        for place, column, centre in zip(places, columns, centres, strict=True):
+        if not places.size:
+            return
+        block, lines = block.select(usable[places]), lines.select(places)
+        starts = lines.mean - lines.slope * lines.mean_month
+        centres = starts.sum(axis=0) / (lines.count > 0).sum(axis=0)
+        values, slopes = (
+            block.at(self.timeline.rows),
+            np.where(lines.is_followed, lines.slope, np.nan),
+        )
+        for column, (place, centre) in enumerate(zip(places, centres, strict=True)):
             self.candidates[first + place] = Candidate(
                 block.feature_set,
                 block.features[column],
                 bool(block.is_log[column]),
                 block.centre[column] + centre * block.unit[column],
                 block.unit[column],
-                block.values[self.timeline.rows, column] - centre,
-                np.where(has_slope[:, place], slopes[:, place], np.nan),
+                values[:, column] - centre,
+                slopes[:, column].copy(),
                 mean[-1, place],
             )
 

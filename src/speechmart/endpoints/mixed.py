@@ -7,11 +7,12 @@ as lme4 does, and the degrees of freedom come from the observed Hessian, as lmer
 """
 
 from dataclasses import dataclass
+from itertools import combinations_with_replacement
 
 import numpy as np
 
 from speechmart.endpoints.linear import Estimates, aliasing
-from speechmart.endpoints.lines import Lines
+from speechmart.endpoints.lines import Lines, columns_of
 from speechmart.repeatability.newton import Surface, minimise
 from speechmart.repeatability.stacks import Flags, Floats, Integers, apply, dot, invert, product
 
@@ -21,10 +22,19 @@ NUDGE = 0.05  # a search that started on the boundary would stay there
 SINGULAR = 1e-3
 EXACT = 1e-8  # of a feature's variance: the least residual variance that is fitted
 BATCH_CELLS = 24_000  # participants × features; keeps the working arrays near the processor
+BATCH_FEATURES = 2048
 
 _BASIS = np.array([[[1, 0], [0, 0]], [[0, 1], [1, 0]], [[0, 0], [0, 1]]], float)
 _TRACE = np.array([[1.0], [2.0], [1.0]])  # the off-diagonal entry counts twice in a trace
 _TRACE_OF_FOUR = np.einsum("aij,kjm,bmn,lni->klab", *[_BASIS] * 4).reshape(9, 9)
+# The products of up to three of a precision's entries, and each one's place among them.
+_POWERS = [p for n in (1, 2, 3) for p in combinations_with_replacement(range(3), n)]
+_SECOND, _THIRD = (
+    np.array([_POWERS.index(tuple(sorted(p))) for p in np.ndindex((3,) * n)]) for n in (2, 3)
+)
+# A rise in entry x of G lowers a precision P by P × _BASIS[x] × P. This is entry y of that loss,
+# from the products of two entries of P.
+_LOSS = np.einsum("iab,xbc,jcd->xadij", *[_BASIS] * 3)[:, [0, 0, 1], [0, 1, 1]].reshape(9, 9)
 
 
 @dataclass(frozen=True)
@@ -48,12 +58,14 @@ def fit_mixed(lines: Lines, starts: Floats, slopes: Floats) -> MixedFit:
     `starts` and `slopes` are the designs of the intercept and the slope: a row for each
     participant, with ones in the first column. `starts` must span `slopes`.
     """
-    count = lines.mean.shape[1]
-    width = max(64, BATCH_CELLS // len(starts))
-    batches = (lines.select(slice(first, first + width)) for first in range(0, count, width))
+    batches = map(lines.select, _runs(np.arange(lines.mean.shape[1]), BATCH_FEATURES))
     rows = np.hstack([_Model(batch, starts, slopes).solve() for batch in batches])
     terms, others = np.split(rows, [3 * slopes.shape[1]])
     return MixedFit(Estimates(*np.split(terms, 3)), *others[:-2], *(others[-2:] > 0))
+
+
+def _runs(features: Integers, most: int) -> list[Integers]:
+    return np.array_split(features, -(-len(features) // max(1, most)))
 
 
 def _reversed(rows: Floats, features: Flags) -> Floats:
@@ -77,25 +89,36 @@ class _Model:
         spread, slope = lines.spread / self.unit**2, lines.slope * self.unit
         # Z'Z, its determinant, and the participant's own intercept and slope.
         timing = [count, count * time / self.unit, squares / self.unit**2, count * spread]
-        self.data = np.array([*timing, lines.mean - lines.slope * time, slope])
+        self.timing, self.line = (
+            np.array(timing),
+            np.array([lines.mean - lines.slope * time, slope]),
+        )
 
         self.terms, self.n_starts = starts.shape[1] + slopes.shape[1], starts.shape[1]
-        design = np.zeros((2, len(starts), self.terms))
-        design[0, :, : self.n_starts], design[1, :, self.n_starts :] = starts, slopes
-        self.design = design.reshape(-1, self.terms)
-        self.pairs = np.einsum("inp,kij,jnq->pqkn", design, _BASIS, design).reshape(
-            self.terms**2, -1
+        self.columns, self.sides = (
+            np.hstack([starts, slopes]),
+            np.arange(self.terms) >= self.n_starts,
         )
-        self.aliased = aliasing(self._information(self.data[:3]))
+        design = np.array([self.columns * ~self.sides, self.columns * self.sides])
+        self.design = design.reshape(-1, self.terms)
+        # Every sum over participants is weighted by the product of two columns. Many are the same.
+        products = np.einsum("np,nq->pqn", self.columns, self.columns).reshape(self.terms**2, -1)
+        distinct = {row.tobytes(): row for row in products}
+        self.products = np.array(list(distinct.values()))
+        places = [list(distinct).index(row.tobytes()) for row in products]
+        entries = np.add.outer(1 * self.sides, self.sides).ravel()
+        self.pairs = np.eye(3 * len(distinct))[entries * len(distinct) + places]
+        self.moves = np.einsum("ist,atj->asij", _BASIS, _BASIS)[:, 1 * self.sides]
+        self.aliased = aliasing(self._information(self.products @ self.timing[:3]))
         self.df = total - self.terms + np.trace(self.aliased).round()
 
         self.n_sloped = (spread > 0).sum(axis=0)
-        self.sizes = np.sqrt(np.tile(total / (count > 0).sum(axis=0), (3, 1)))
+        self.sizes = np.full((3, slope.shape[1]), np.sqrt(total / (count > 0).sum(axis=0)))
         level = np.sqrt(count) * (lines.mean - dot(count, lines.mean) / total)
         tilt = np.sqrt(spread) * (slope - dot(spread, slope) / spread.sum(axis=0))
         level_ss, tilt_ss = dot(level, level), dot(tilt, tilt)
         r = (dot(level, tilt) / np.sqrt(level_ss * tilt_ss).clip(1e-300)).clip(-0.95, 0.95)
-        self.residual_df = lines.retests.sum(axis=0)
+        self.residual_df = np.full(slope.shape[1], lines.retests.sum(axis=0))
         floor = EXACT * (level_ss + dot(spread, slope**2)) / total
         # With two visits each, only the sum of error and slope variance is known. One made-up
         # residual settles the split, and the test of the slope is then the paired t test.
@@ -108,52 +131,71 @@ class _Model:
         g00 = (level_ss / error - (count > 0).sum(axis=0)).clip(1) / total
         g11 = (tilt_ss / error - self.n_sloped).clip(1) / spread.sum(axis=0)
         self.guess = np.array([g00, r * np.sqrt(g00 * g11), g11])
-        self.slope_first = np.zeros(len(total), bool)  # whether the factor is that of G reversed
+        self.slope_first = np.zeros(len(error), bool)  # whether the factor is that of G reversed
 
-    def _information(self, precision: Floats) -> Floats:
-        """X'V⁻¹X, from each participant's Z'V⁻¹Z."""
-        summed = self.pairs @ precision.reshape(self.pairs.shape[1], -1)
+    def _information(self, sums: Floats) -> Floats:
+        """X'V⁻¹X, from the sums of the entries of each participant's Z'V⁻¹Z by `products`."""
+        summed = self.pairs @ sums.reshape(self.pairs.shape[1], -1)
         return np.asarray(summed.reshape(self.terms, self.terms, -1))
 
-    def _score(self, precision: Floats, line: Floats) -> tuple[Floats, Floats]:
-        """Each participant's precision times their line, and X' times all of those."""
-        weighted = precision[:2] * line[0] + precision[1:] * line[1]
-        return weighted, self.design.T @ weighted.reshape(len(self.design), -1)
+    def _sums(self, g: Floats, features: Integers) -> list[Floats]:
+        """All that `surface` needs of the participants. `g` is G's entries and its determinant."""
+        timing, line = columns_of(self.timing, features), self.line.take(features, axis=2)
+        volume = apply(timing.swapaxes(0, 1), g * [[1], [2], [1], [1]])
+        volume += 1
+        powers = np.empty((len(_POWERS), *volume.shape))
+        precision = np.multiply(timing[3], (g[2::-1] * [[1], [-1], [1]])[:, None], out=powers[:3])
+        precision += timing[:3]
+        precision *= 1 / volume
+        for power, (*others, last) in zip(powers[3:], _POWERS[3:], strict=True):
+            np.multiply(powers[_POWERS.index(tuple(others))], precision[last], out=power)
+        moments = self.products @ powers
+
+        def weighted(line: Floats) -> Floats:
+            return np.asarray(precision[:2] * line[0] + precision[1:] * line[1])
+
+        information = self._information(moments[:3]) + columns_of(self.aliased, features)
+        covariance, log_det = invert(information)
+        effects = apply(covariance, self.design.T @ weighted(line).reshape(len(self.design), -1))
+        line -= (self.design @ effects).reshape(line.shape)
+        pull = weighted(line)
+        pulls = np.empty_like(precision)
+        np.multiply(pull[0], pull, out=pulls[:2])
+        np.square(pull[1], out=pulls[2])
+        return [
+            *(moments, covariance, effects, dot(line, pull)),
+            log_det + np.log(volume).sum(axis=0),
+            self.products[0] @ pulls,
+            np.einsum("anf,bnf->abf", pulls, precision),
+            self.columns.T @ (precision[:, None] * pull),
+        ]
 
     def surface(self, factor: Floats, features: Integers) -> Surface:
         """The deviance and its exact derivatives. `details` holds what `solve` needs."""
-        data = self.data if len(features) == len(self.df) else self.data.take(features, axis=2)
-        (a00, a01, a11, det), line, df = data[:4], data[4:], self.df[features]
         l00, l10, l11 = factor
-        swapped = self.slope_first[features]
-        g00, g01, g11 = _covariance(factor, swapped)
-        volume = 1 + a00 * g00 + a01 * (2 * g01) + a11 * g11 + det * (l00 * l11) ** 2
-        precision = data[:3] + det * np.array([g11, -g01, g00])[:, None]
-        precision /= volume
-        covariance, log_det = invert(self._information(precision) + self.aliased[:, :, features])
-        effects = apply(covariance, self._score(precision, line)[1])
-        misfit = line - (self.design @ effects).reshape(line.shape)
-        pull = self._score(precision, misfit)[0]
-        rss = self.residual_ss[features] + dot(misfit, pull)
-        deviance = np.log(volume).sum(axis=0) + log_det + df * np.log(rss)
+        swapped, df = self.slope_first[features], self.df[features]
+        g = np.vstack([_covariance(factor, swapped), (l00 * l11) ** 2])
+        runs = _runs(np.arange(len(features)), BATCH_CELLS // len(self.columns))
+        parts = zip(*(self._sums(g[:, run], features[run]) for run in runs), strict=True)
+        moments, covariance, effects, misfit_ss, log_det, pulls, weighted_pulls, moved = (
+            np.concatenate(part, axis=-1) for part in parts
+        )
+        rss = self.residual_ss[features] + misfit_ss
+        deviance = log_det + df * np.log(rss)
 
         # Derivatives with respect to g00, g01 and g11. Each of them lowers the precision by `loss`.
-        a, b, c = precision
-        ab, bb, bc = a * b, b * b, b * c
-        loss = np.array([[a * a, ab, bb], [2 * ab, a * c + bb, 2 * bc], [bb, bc, c * c]])
+        loss = (_LOSS @ moments[_SECOND].reshape(9, -1)).reshape(3, -1)
         shifts = [product(covariance, self._information(part)) for part in loss]
-        pulls = np.array([pull[0] ** 2, pull[0] * pull[1], pull[1] ** 2])
-        rss_slopes = -_TRACE * pulls.sum(axis=1) / rss
-        gradient = _TRACE * precision.sum(axis=1) + df * rss_slopes
+        rss_slopes = -_TRACE * pulls / rss
+        gradient = _TRACE * moments[:3, 0] + df * rss_slopes
         gradient -= np.array([np.trace(shift) for shift in shifts])
-        leverage = (self.pairs.T @ covariance.reshape(self.terms**2, -1)).reshape(precision.shape)
+        leverage = (self.pairs.T @ covariance.reshape(self.terms**2, -1)).reshape(moments[:3].shape)
         leverage *= 2 / _TRACE[:, :, None]
-        inner = np.einsum("knf,kanf->anf", leverage, loss) + pulls * (2 * df / rss) - precision
-        sums = np.einsum("anf,bnf->abf", inner, precision).reshape(9, -1)
+        weighted_loss = (_LOSS @ moments[_THIRD].reshape(9, -1)).reshape(3, 3, *leverage.shape)
+        sums = np.einsum("kuf,kabuf->abf", leverage, weighted_loss)
+        sums = (sums + weighted_pulls * (2 * df / rss)).reshape(9, -1) - moments[_SECOND, 0]
         hessian = (_TRACE_OF_FOUR @ sums).reshape(3, 3, -1)
-        first, second = precision[:2], precision[1:]
-        moved = [first * pull[0], first * pull[1] + second * pull[0], second * pull[1]]
-        scores = np.array([self.design.T @ part.reshape(len(self.design), -1) for part in moved])
+        scores = np.einsum("apij,ijpf->apf", self.moves, moved)
         hessian -= np.einsum("kpqf,lqpf->klf", shifts, shifts)
         hessian -= (2 * df / rss) * product(product(scores, covariance), scores.swapaxes(0, 1))
         hessian -= df * rss_slopes * rss_slopes[:, None]

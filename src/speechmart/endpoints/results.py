@@ -126,7 +126,7 @@ class Results:
             is_score=self.is_score,
             progression=found["progression", name, ""],
             error=found["error", name, ""],
-            associations={m: found["association", name, m] for m in cohort.associations},
+            associations={m: found["association", name, m] for m in cohort.associations.by_measure},
             groups=f"{variable} {level} and {reference}".removeprefix("cohort ")
             if at_baseline
             else None,

@@ -15,7 +15,7 @@ from speechmart.endpoints.covariates import (
 from speechmart.endpoints.progression import MONTH_DAYS
 from speechmart.endpoints.task import VISIT, Task, analyse_task
 from speechmart.problems import Problem
-from speechmart.repeatability.strata import Reader
+from speechmart.repeatability.blocks import Reader
 from speechmart.settings.endpoints import EndpointSettings
 
 BASELINE_DAYS = 14  # however long the retest window is, the baseline ends here
@@ -69,7 +69,7 @@ def analyse_study(
         own = scores.reindex(pd.MultiIndex.from_frame(rows[SESSION])).reset_index(drop=True)
         task = Task(str(name), rows, own, people, comparisons, covariates, settings)
         if always or _has_questions(task):
-            for table, frame in analyse_task(task, read(rows.recording_id.tolist())).items():
+            for table, frame in analyse_task(task, read).items():
                 found[table].append(frame)
     results = {
         name: pd.concat(found[name], ignore_index=True) if found[name] else pd.DataFrame()

@@ -5,7 +5,6 @@ cohorts are compared with each other and must share a scale.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +15,16 @@ from speechmart.endpoints.cohort import Cohort
 from speechmart.endpoints.composite import apply_composite
 from speechmart.endpoints.covariates import Comparison
 from speechmart.endpoints.differences import Differences
-from speechmart.endpoints.lines import prefers_log
+from speechmart.endpoints.lines import Lines
 from speechmart.endpoints.results import Results
+from speechmart.endpoints.scales import Scales
+from speechmart.repeatability.blocks import Features, Reader, Values, in_blocks, in_threads
 from speechmart.repeatability.layout import codes_of
 from speechmart.repeatability.stacks import Floats
 from speechmart.session_means import SessionMeans
 from speechmart.settings.endpoints import EndpointSettings
 
-BLOCK_CELLS = 500_000  # small enough for the allocator to reuse memory
-MIN_BLOCK_FEATURES = 64
+BLOCK_CELLS = 1_000_000
 VISIT = ["participant_id", "cohort", "visit"]
 
 
@@ -42,18 +42,18 @@ class Task(NamedTuple):
     settings: EndpointSettings
 
 
-def analyse_task(
-    task: Task, matrices: Iterable[tuple[str, list[str], Floats]]
-) -> dict[str, pd.DataFrame]:
-    """`matrices` yields a feature set's name, some of its features, and their values."""
+def analyse_task(task: Task, read: Reader) -> dict[str, pd.DataFrame]:
     analysis = _Analysis(task)
-    width = max(MIN_BLOCK_FEATURES, BLOCK_CELLS // len(task.recordings))
-    for feature_set, names, values in matrices:
-        for start in range(0, len(names), width):
-            part = slice(start, start + width)
-            analysis.add(feature_set, names[part], analysis.means.of(values[:, part]))
-        del values  # before the next set is read
+    blocks = in_blocks(read, task.recordings.recording_id.tolist(), BLOCK_CELLS)
+    for outcome in in_threads(analysis.of_recordings, blocks):
+        analysis.keep(outcome)
     return analysis.finish()
+
+
+class _Outcome(NamedTuple):
+    block: Block
+    lines: Lines
+    found: dict[tuple[str, ...], Columns]  # by kind of result and its labels
 
 
 class _Analysis:
@@ -62,15 +62,16 @@ class _Analysis:
         self.means = SessionMeans(task.recordings, VISIT)
         self.visits = visits = self.means.rows.reset_index(drop=True)
         self.people = codes_of(visits.participant_id.to_numpy())
-        self.cohort_codes = codes_of(visits.cohort.to_numpy())
+        self.scales = Scales(visits)
+        people, whole = task.participants, self.scales.timeline
         scores = pd.DataFrame(self.means.of(task.scores), columns=task.scores.columns)
         self.scores = scores.dropna(axis=1, how="all")
         self.cohorts = {
-            str(name): Cohort(own, self.scores, task.participants, task.covariates, task.settings)
+            str(name): Cohort(own, self.scores, people, task.covariates, task.settings, whole)
             for name, own in visits.groupby("cohort")
         }
         self.differences = [
-            Differences(comparison, visits, task.participants, task.covariates)
+            Differences(comparison, visits, people, task.covariates, whole)
             for comparison in task.comparisons
         ]
         self.composites = [
@@ -82,42 +83,46 @@ class _Analysis:
         self.terms: dict[str, list[Floats]] = defaultdict(list)
         self.found: dict[tuple[str, ...], list[Columns]] = defaultdict(list)
 
-    def add(self, feature_set: str, features: list[str], values: Floats) -> None:
-        """Analyse visits × features."""
-        values[np.isinf(values)] = np.nan
-        for column, feature in enumerate(features) if self.wanted else ():
-            for name in self.wanted & {feature, f"{feature_set}.{feature}"}:
-                self.terms[name].append(values[:, column].copy())
-        block = Block.of(feature_set, features, values, self._is_log(feature_set, values))
-        self.found["features",].append(
-            {
-                "feature_set": np.full(len(features), feature_set, object),
-                "feature": np.array(features, object),
-                "scale": np.array(["raw", "log"], object)[block.is_log.astype(int)],
-            }
-        )
+    def of_recordings(self, features: Features) -> _Outcome:
+        values = features.values if self.means.is_identity else self.means.of(features.values)
+        return self.of_visits(features.feature_set, features.names, values)
+
+    def of_visits(self, feature_set: str, features: list[str], values: Values) -> _Outcome:
+        scale = "raw" if feature_set in (ASSESSMENTS, COMPOSITES) else self.task.settings.scale
+        block, lines = self.scales.choose(Block.of(feature_set, features, values), scale)
+        found: dict[tuple[str, ...], Columns] = {}
+        found["features",] = {
+            "feature_set": np.full(len(features), feature_set, object),
+            "feature": np.array(features, object),
+            "scale": np.array(["raw", "log"], object)[block.is_log.astype(int)],
+        }
         for name, cohort in self.cohorts.items():
-            for (kind, measure), columns in cohort.analyse(block):
-                self.found[kind, name, measure].append(columns)
+            for (kind, measure), columns in cohort.analyse(block, lines):
+                found[kind, name, measure] = columns
         for differences in self.differences:
             variable = differences.comparison.variable
             for level, columns in differences.at_baseline(block):
-                self.found["group_differences", variable, level].append(columns)
-            for level, columns in differences.in_slope(block) if differences.has_slopes else ():
-                self.found["slope_differences", variable, level].append(columns)
+                found["group_differences", variable, level] = columns
+            for level, columns in (
+                differences.in_slope(block, lines) if differences.has_slopes else ()
+            ):
+                found["slope_differences", variable, level] = columns
+        return _Outcome(block, lines, found)
 
-    def _is_log(self, feature_set: str, values: Floats) -> np.ndarray:
-        scale = "raw" if feature_set in (ASSESSMENTS, COMPOSITES) else self.task.settings.scale
-        is_log = (np.fmin.reduce(values) > 0) & (scale != "raw")
-        if scale == "auto" and is_log.any():
-            positive = values[:, is_log] / np.fmax.reduce(values)[is_log]
-            months = self.visits.month.fillna(0).to_numpy(float)
-            is_log[is_log] = prefers_log(positive, self.people, months, self.cohort_codes)
-        return np.asarray(is_log)
+    def keep(self, outcome: _Outcome) -> None:
+        block, lines, found = outcome
+        for column, feature in enumerate(block.features) if self.wanted else ():
+            for name in self.wanted & {feature, f"{block.feature_set}.{feature}"}:
+                self.terms[name].append(block.raw[:, column].astype(float))
+        for cohort in self.cohorts.values():
+            cohort.learn(block, lines)
+        for key, columns in found.items():
+            self.found[key].append(columns)
 
     def finish(self) -> dict[str, pd.DataFrame]:
         if len(self.scores.columns):
-            self.add(ASSESSMENTS, list(self.scores.columns), self.scores.to_numpy(float, copy=True))
+            scored = self.scores.to_numpy(float)
+            self.keep(self.of_visits(ASSESSMENTS, list(self.scores.columns), scored))
         # A bare name that two feature sets have is no better than one that none has.
         terms = {name: found[0] for name, found in self.terms.items() if len(found) == 1}
         applied = {
@@ -126,7 +131,8 @@ class _Analysis:
             if all(term.feature in terms for term in composite.terms)
         }
         if applied:
-            self.add(COMPOSITES, list(applied), np.column_stack(list(applied.values())))
+            values = np.column_stack(list(applied.values()))
+            self.keep(self.of_visits(COMPOSITES, list(applied), values))
         if not self.found:
             return {}
         columns = {

@@ -1,7 +1,7 @@
 """The whole analysis, one cohort and task at a time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from speechmart.problems import InputError, Problem
+from speechmart.repeatability.blocks import Reader
 from speechmart.repeatability.influence import outlier_problems, outliers
 from speechmart.repeatability.intervals import q_values
 from speechmart.repeatability.layout import codes_of, divide
@@ -20,9 +21,6 @@ from speechmart.repeatability.takes import scatter_of, take_components
 from speechmart.repeatability.trials import counts_occasions, final_sessions, plan
 from speechmart.session_means import SessionMeans
 from speechmart.settings.repeatability import RepeatabilitySettings, RetestDesign, Trial
-
-# Each feature set that some recordings have: its name, its features and a row for each recording.
-Reader = Callable[[Sequence[str]], Iterable[tuple[str, list[str], Floats]]]
 
 BLOCK_CELLS = 1_000_000  # small enough for the allocator to reuse memory
 MIN_BLOCK_FEATURES = 256
@@ -205,7 +203,9 @@ class _Stratum:
             for start in range(0, len(names), width):
                 features = np.array(names[start : start + width], object)
                 keys = {"feature_set": np.full(len(features), feature_set, object)}
-                for place, columns in self._block(values[:, start : start + width]):
+                for place, columns in self._block(
+                    np.asarray(values[:, start : start + width], float)
+                ):
                     found[place].append(keys | {"feature": features} | columns)
             del values  # before the next set is read
         for (table, name), blocks in found.items():
