@@ -94,7 +94,7 @@ class Graph:
         recipe = Recipe(code_versions(Check.__module__), check.source, inputs)
         label = f"{name}.{check.name}"
         if again or not warehouse.holds(label, recipe):
-            warehouse.record(label, Built(recipe.key, check.run(warehouse) or ""))
+            warehouse.built[label] = Built(recipe.key, check.run(warehouse) or "")
         return warehouse.built[label].result
 
     def stale_or_failed(self, warehouse: Warehouse) -> list[str]:

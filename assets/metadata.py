@@ -7,7 +7,7 @@ import dagster as dg
 from speechmart.problems import WORST_FIRST
 from speechmart.sql.registry import Table
 from speechmart.warehouse.build import Warehouse
-from speechmart.warehouse.connection import column_types, identifier
+from speechmart.warehouse.connection import identifier
 
 PREVIEW_ROWS, PROBLEM_ROWS = 5, 50
 
@@ -18,7 +18,7 @@ def column_schema(table: Table, types: dict[str, str]) -> dg.TableSchema:
 
 def table_metadata(table: Table, warehouse: Warehouse) -> dict[str, Any]:
     connection, name = warehouse.connection, identifier(table.name)
-    types = column_types(connection, table.name)
+    types = warehouse.column_types(table.name)
     metadata: dict[str, Any] = {}
     if types != {name: column.type for name, column in table.columns.items()}:  # or the spec has it
         metadata["dagster/column_schema"] = column_schema(table, types)

@@ -29,11 +29,10 @@ class WarehouseResource(dg.ConfigurableResource[Warehouse]):
         layout = Layout(Path(self.study_folder))
         finish_erasure(layout, wait=True)
         validator.start()
-        with layout.lock(wait=True), quick_event_log(layout):
-            if context.instance:
-                prune_history(context.instance, layout)
-            warehouse = Warehouse(layout)
-            with warehouse.connection:
+        assert context.instance
+        with layout.lock(wait=True):
+            prune_history(context.instance, layout)
+            with quick_event_log(context.instance, layout), Warehouse(layout) as warehouse:
                 yield warehouse
 
 

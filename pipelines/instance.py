@@ -1,10 +1,9 @@
 """The Dagster instance that lives in a study's warehouse."""
 
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from itertools import chain
+from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -37,9 +36,14 @@ def open_instance(layout: Layout) -> dg.DagsterInstance:
     return dg.DagsterInstance.local_temp(str(dagster_home(layout)), overrides=SETTINGS)
 
 
+def _is_ours(instance: dg.DagsterInstance, layout: Layout) -> bool:
+    """A deployment's own instance is not ours to prune or tune."""
+    return not instance.is_ephemeral and Path(instance.root_directory) == layout.dagster
+
+
 def prune_history(instance: dg.DagsterInstance, layout: Layout) -> None:
-    """Deletes all but the latest runs. A deployment's own history is not ours to delete."""
-    if instance.is_ephemeral or Path(instance.root_directory) != layout.dagster:
+    """Deletes all but the latest runs."""
+    if not _is_ours(instance, layout):
         return
     logs = layout.dagster / "history" / "runs"
     for run in instance.get_runs()[RUNS_KEPT:]:
@@ -53,48 +57,38 @@ def prune_history(instance: dg.DagsterInstance, layout: Layout) -> None:
 
 
 @contextmanager
-def quick_event_log(layout: Layout) -> Iterator[None]:
+def quick_event_log(instance: dg.DagsterInstance, layout: Layout) -> Iterator[None]:
     """Dagster makes a new SQLAlchemy engine for each event, which would cost half of a small run.
 
-    These hooks let the engines share their open files and their compiled statements. With a
-    write-ahead log, `synchronous = normal` risks only the last events on a power cut.
+    This keeps one for each file. With a write-ahead log, `synchronous = normal` risks only the
+    last events on a power cut.
     """
-    from sqlalchemy import Connection, Engine, event
+    from sqlalchemy import Engine, create_engine, event
 
-    idle: dict[str, list[sqlite3.Connection]] = defaultdict(list)
-    shared: dict[str, Any] = {"compiled": {}}
+    storage: Any = instance.event_log_storage
+    is_plain = hasattr(storage, "conn_string_for_shard") and "run_connection" not in vars(storage)
+    if not (is_plain and _is_ours(instance, layout)):
+        yield
+        return
+    dagsters_own, engines = storage.run_connection, dict[str, Engine]()
 
-    class Reused(sqlite3.Connection):
-        path: str
+    def connect(run_id: str = "index") -> Any:
+        if run_id not in engines:
+            with dagsters_own(run_id):  # makes the file's tables
+                address = storage.conn_string_for_shard(run_id)
+            engines[run_id] = create_engine(address, connect_args={"timeout": 60})
+            event.listen(engines[run_id], "connect", _sync_less)
+        return engines[run_id].begin()
 
-        def close(self) -> None:
-            idle[self.path].append(self)
-
-    def connect(
-        dialect: object, record: object, arguments: list[str], options: dict[str, Any]
-    ) -> Any:
-        if not arguments or not str(arguments[0]).startswith(str(layout.dagster)):
-            return None
-        with suppress(IndexError):
-            return idle[arguments[0]].pop()
-        options["check_same_thread"] = False
-        opened: Reused = sqlite3.connect(arguments[0], factory=Reused, **options)
-        opened.execute("pragma synchronous = normal")
-        opened.path = arguments[0]
-        return opened
-
-    def share_statements(connection: Connection) -> None:
-        if (connection.engine.url.database or "").startswith(str(layout.dagster)):
-            connection.dialect = shared.setdefault("dialect", connection.dialect)  # in their key
-            connection.execution_options(compiled_cache=shared["compiled"])
-
-    hooks = (("do_connect", connect), ("engine_connect", share_statements))
-    for name, hook in hooks:
-        event.listen(Engine, name, hook)
+    storage.run_connection = storage.index_connection = connect
+    storage.has_table = cache(storage.has_table)
     try:
         yield
     finally:
-        for name, hook in hooks:
-            event.remove(Engine, name, hook)
-        for connection in chain(*idle.values()):
-            sqlite3.Connection.close(connection)
+        del storage.run_connection, storage.index_connection, storage.has_table
+        for engine in engines.values():
+            engine.dispose()
+
+
+def _sync_less(connection: sqlite3.Connection, record: object) -> None:
+    connection.execute("pragma synchronous = normal")

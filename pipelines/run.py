@@ -133,10 +133,7 @@ def _execute(layout: Layout, ops: Mapping[str, object], changes: str) -> int:
         raise InputError("\n".join(mistakes))  # now, and not after the extraction
     job = definitions_of(graph).resolve_job_def(JOB)
     tags = {"speechmart/started_by": "command line"}
-    with (
-        quick_event_log(layout),
-        open_instance(layout) as instance,
-    ):
+    with open_instance(layout) as instance, quick_event_log(instance, layout):
         # The lock is ours, so any such run that still looks alive was killed.
         for killed in instance.get_runs(
             dg.RunsFilter(tags=tags, statuses=[dg.DagsterRunStatus.STARTED])

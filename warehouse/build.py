@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import duckdb
 import pandas as pd
@@ -19,6 +19,7 @@ from speechmart.warehouse.connection import (
     connect,
     create_parquet_view,
     identifier,
+    literal,
     point_parquet_views,
 )
 from speechmart.warehouse.layout import Layout
@@ -32,26 +33,44 @@ class Built(NamedTuple):
 
 
 class Warehouse:
+    """The open build database. Use it in a `with` block, whose end saves it.
+
+    Nothing is logged ahead, since all of it can be rebuilt. The file lists no recipes while it is
+    open, so every table is stale after a kill.
+    """
+
     def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self.root = layout.root
-        self.database = layout.build / "build.duckdb"
+        self.layout, self.root = layout, layout.root
+        self.connection = connect(":memory:")
+        path = layout.build / "build.duckdb"
+        attach = f"attach {literal(path)} as build (recovery_mode 'no_wal_writes')"
         try:
-            self.connection = connect(self.database)
-        except (duckdb.IOException, duckdb.SerializationException):
-            # Cut short by a kill or a full disk. It holds nothing that cannot be rebuilt.
-            for path in layout.build.glob("build.duckdb*"):
-                if path.is_file():
-                    path.unlink()
-            self.connection = connect(self.database)
+            self.connection.execute(attach)
+        except (duckdb.IOException, duckdb.SerializationException):  # cut short, as by a full disk
+            path.unlink()
+            self.connection.execute(attach)
         self.connection.execute(
+            f"use build; detach memory; set temp_directory = {literal(f'{path}.tmp')};"
             f"set memory_limit = '{MEMORY_LIMIT}'; set enable_progress_bar = false;"
-            "create table if not exists _recipes (name text primary key, recipe text, result text)"
+            "create table if not exists _recipes (name text, recipe text, result text)"
         )
         records = self.connection.execute("from _recipes").fetchall()
         self.built = {name: Built(*record) for name, *record in records}
+        self.connection.execute("drop table _recipes; checkpoint")
+        self._views = set(self.query("from duckdb_views() where not internal").view_name)
+        self._types: dict[str, dict[str, str]] = {}
         if "parquet_files" in self.built:
             self._repoint()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        rows = [(name, *built) for name, built in self.built.items()]
+        with self.connection:
+            recipes = pd.DataFrame(rows, columns=["name", *Built._fields], dtype="str")
+            self.connection.from_df(recipes).create("_recipes")
+            self.connection.execute("checkpoint build")
 
     def _repoint(self) -> None:
         try:
@@ -79,21 +98,23 @@ class Warehouse:
     def holds(self, name: str, recipe: Recipe) -> bool:
         return name in self.built and self.built[name].recipe == recipe.key
 
-    def record(self, name: str, built: Built) -> None:
-        self.connection.execute("insert or replace into _recipes values (?, ?, ?)", [name, *built])
-        self.built[name] = built
-
     def mark_stale(self, names: Sequence[str]) -> None:
-        if known := [name for name in names if self.built.pop(name, None)]:
-            self.connection.execute("delete from _recipes where name in ?", [known])
+        for name in names:
+            self.built.pop(name, None)
+
+    def column_types(self, name: str) -> dict[str, str]:
+        if name not in self._types:
+            self._types[name] = column_types(self.connection, name)
+        return self._types[name]
 
     def write(self, table: Table, recipe: Recipe, frame: pd.DataFrame | None) -> None:
         """Stores a frame or, with none, the table's SELECT. A view's frame lists its batches."""
         name = table.name
         self.mark_stale([name])
-        kinds = "select table_type from information_schema.tables where table_name = ?"
-        for (kind,) in self.connection.execute(kinds, [name]).fetchall():
-            self.connection.execute(f"drop {kind.removeprefix('BASE ')} {identifier(name)}")
+        self._types.pop(name, None)
+        kind = "view" if name in self._views else "table"
+        self.connection.execute(f"drop {kind} if exists {identifier(name)}")
+        self._views = self._views | {name} if table.about.view else self._views - {name}
         if frame is None:
             self._run_model(table)
         elif table.about.view:
@@ -102,16 +123,17 @@ class Warehouse:
             )
         else:
             self._store(table, frame)
-        self.record(
-            name, Built(recipe.key, recipe.key if table.about.view else self._version(name))
+        self.built[name] = Built(
+            recipe.key, recipe.key if table.about.view else self._version(name)
         )
 
     def _store(self, table: Table, frame: pd.DataFrame) -> None:
         types, name = table.types, identifier(table.name)
-        self.connection.register("_frame", frame.assign(_row=0))  # a frame needs a column
-        if table.about.extra_columns:
-            found = column_types(self.connection, "_frame")
-            types |= {c: found[c] for c in frame.columns if c not in types}
+        if table.about.extra_columns and len(frame.columns):
+            found = self.connection.from_df(frame)
+            types |= {
+                c: str(k) for c, k in zip(found.columns, found.types, strict=True) if c not in types
+            }
         schema = ", ".join(f"{identifier(column)} {kind}" for column, kind in types.items())
         self.connection.execute(f"create table {name} ({schema})")
         if len(frame):
@@ -119,8 +141,7 @@ class Warehouse:
                 f"if(isfinite({c}::double), {c}, null)" if kind == "DOUBLE" else c
                 for c, kind in zip(map(identifier, types), types.values(), strict=True)
             ]
-            self.connection.execute(f"insert into {name} select {', '.join(columns)} from _frame")
-        self.connection.unregister("_frame")
+            self.connection.from_df(frame).project(", ".join(columns)).insert_into(name)
 
     def _run_model(self, table: Table) -> None:
         if table.mistake:
@@ -130,7 +151,7 @@ class Warehouse:
             self.connection.execute(f"create {kind} {identifier(table.name)} as {table.sql}")
             if table.study_file and table.about.view:
                 self._version(table.name)  # computes every cell, so that a bad one shows now
-        found = list(column_types(self.connection, table.name))
+        found = self.column_types(table.name)
         if missing := [column for column in table.columns if column not in found]:
             where = table.study_file or table.name
             raise InputError(f"{where} has no column `{missing[0]}`, which its YAML describes")
@@ -138,7 +159,7 @@ class Warehouse:
     def _version(self, name: str) -> str:
         """The same for the same rows in any order, so that unchanged tables stop a cascade."""
         sums = f"select count(*), sum(hash(_row)) from {identifier(name)} _row"
-        return digest(self.connection.execute(sums).fetchall(), column_types(self.connection, name))
+        return digest(self.connection.execute(sums).fetchall(), self.column_types(name))
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from speechmart.sql.registry import Table
 from speechmart.warehouse.build import Warehouse
-from speechmart.warehouse.connection import column_types, comment, identifier
+from speechmart.warehouse.connection import comment, identifier
 from speechmart.warehouse.release import attach_new, new_release
 
 
@@ -21,10 +21,10 @@ def published_tables(tables: Sequence[Table]) -> list[Table]:
 
 def publish(warehouse: Warehouse, tables: Sequence[Table]) -> None:
     """`tables` has parents before children."""
-    connection = warehouse.connection
+    connection = warehouse.connection.cursor()  # a failure leaves its transaction open
     stored = "select view_name, sql from duckdb_views() where not internal"
     views: Mapping[str, str] = dict(connection.execute(stored).fetchall())
-    with new_release(warehouse.layout) as path:
+    with new_release(warehouse.layout) as path, connection:
         attach_new(connection, path, "published")
         connection.execute("use published; begin")
         for table in published_tables(tables):
@@ -38,7 +38,7 @@ def publish(warehouse: Warehouse, tables: Sequence[Table]) -> None:
                 connection.execute(f"create view {name} as {table.sql}")
             else:
                 connection.execute(views[table.name])
-            columns = {c: table.describe(c) for c in column_types(connection, table.name)}
+            columns = {c: table.describe(c) for c in warehouse.column_types(table.name)}
             comment(connection, table.name, table.name in views, table.about.description, columns)
         connection.execute("commit; use build; checkpoint published; detach published")
     warehouse.store.delete_retired()

@@ -104,8 +104,7 @@ def test_no_stored_view_sets_all_the_values_aside_before_filtering_them(study, v
 )
 def test_the_check_of_sql_against_reml_can_fail(study, damage, named):
     (check,) = load_checks(load_tables(), study)["moment_samples"]
-    warehouse = Warehouse(Layout(study))
-    with warehouse.connection:
+    with Warehouse(Layout(study)) as warehouse:
         assert check.run(warehouse) is None
         warehouse.connection.execute(f"begin; {damage}")
         assert named in check.run(warehouse)
