@@ -11,6 +11,8 @@ import subprocess
 import sys
 from contextlib import suppress
 from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from speechmart.problems import InputError
@@ -28,7 +30,7 @@ def start() -> "subprocess.Popen[bytes]":
         [sys.executable, "-P", "-W", "ignore", "-m", __name__],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"GX_ANALYTICS_ENABLED": "false"},
+        env=os.environ | {"GX_ANALYTICS_ENABLED": "false", "OPENBLAS_NUM_THREADS": "1"},
         process_group=0,  # Ctrl-C is the run's to handle
     )
     atexit.register(process.wait)
@@ -54,9 +56,26 @@ def failed_expectations(frame: "pd.DataFrame", suite: Suite, file: str) -> list[
     return answer
 
 
+def _import_on_first_use(name: str) -> None:
+    stand_in = sys.modules[name] = ModuleType(name)
+
+    def load(attribute: str) -> Any:
+        if attribute.startswith("__"):
+            raise AttributeError(attribute)
+        if sys.modules.get(name) is stand_in:
+            del sys.modules[name]
+        return getattr(import_module(name), attribute)
+
+    vars(stand_in)["__getattr__"] = load
+
+
 def _serve() -> None:
     answers, sys.stdout = sys.stdout.buffer, sys.stderr
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
+    # These are half of the import. SQL is optional to it, and few expectations use the others.
+    sys.modules["sqlalchemy"] = None  # type: ignore[assignment]
+    _import_on_first_use("altair")
+    _import_on_first_use("scipy.stats")
     import great_expectations as gx
     from great_expectations.data_context.types.base import ProgressBarsConfig
     from great_expectations.exceptions.exceptions import GreatExpectationsError
