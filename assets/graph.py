@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from importlib import import_module
 from typing import Any
 
+import dagster as dg
 from pydantic import TypeAdapter
 
 import speechmart.assets
@@ -73,8 +74,12 @@ class Graph:
             )
             return self._in_order()
 
-    def key(self, name: str) -> list[str]:
-        return [self.prefix, name] if self.prefix else [name]
+    def key(self, *path: str) -> dg.AssetKey:
+        return dg.AssetKey([self.prefix, *path] if self.prefix else path)
+
+    def prefixed(self, name: str) -> str:
+        """The name of a job, an op or a resource."""
+        return "_".join(self.key(name).path)
 
     def recipe(self, name: str, warehouse: Warehouse | None = None) -> Recipe:
         """What a table would be made from now. With no warehouse, its inputs are left out."""

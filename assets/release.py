@@ -10,7 +10,6 @@ import dagster as dg
 import pandas as pd
 
 from speechmart.assets.graph import Graph
-from speechmart.assets.tables import resource_key
 from speechmart.problems import WORST_FIRST, InputError, first_few
 from speechmart.recipe import Recipe, library_versions, source_version
 from speechmart.warehouse.build import Warehouse
@@ -75,17 +74,19 @@ def _log_problems(context: dg.AssetExecutionContext, warehouse: Warehouse) -> No
 def release_assets(graph: Graph) -> list[dg.AssetsDefinition]:
     parents = {parent for listed in graph.parents.values() for parent in listed}
 
-    asset = partial(dg.asset, group_name="release", required_resource_keys={resource_key(graph)})
+    asset = partial(
+        dg.asset, group_name="release", required_resource_keys={graph.prefixed("warehouse")}
+    )
 
     @asset(
         key=graph.key("release"),
         # The rest are upstream of these, and drawing them all would hide the graph.
-        deps=[dg.AssetKey(graph.key(name)) for name in graph.order if name not in parents],
+        deps=[graph.key(name) for name in graph.order if name not in parents],
         kinds={"duckdb"},
     )
     def release(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         """The read-only database that analysts open, swapped in once every check has passed."""
-        warehouse: Warehouse = getattr(context.resources, resource_key(graph))
+        warehouse: Warehouse = getattr(context.resources, graph.prefixed("warehouse"))
         layout = warehouse.layout
         if behind := graph.stale_or_failed(warehouse):
             write_text(layout.unpublished, context.run.run_id)
@@ -109,7 +110,7 @@ def release_assets(graph: Graph) -> list[dg.AssetsDefinition]:
         """report.html: the study's findings in one file that works offline."""
         from speechmart.report.page import render_report
 
-        warehouse: Warehouse = getattr(context.resources, resource_key(graph))
+        warehouse: Warehouse = getattr(context.resources, graph.prefixed("warehouse"))
         layout = warehouse.layout
         with open_release(layout) as published:
             write_text(layout.report, render_report(published, graph.study))

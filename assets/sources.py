@@ -33,7 +33,7 @@ def source_specs(graph: Graph) -> list[tuple[dg.AssetSpec, list[str]]]:
     specs = []
     for name, used in uses.items():
         about = "; ".join(f"`{path}` ({section})" for section, path in used)
-        spec = dg.AssetSpec([*graph.key("sources"), name], description=about, group_name="sources")
+        spec = dg.AssetSpec(graph.key("sources", name), description=about, group_name="sources")
         readers = [table for section, _ in used for table in READERS.get(section, listed)]
         specs.append((spec, ["inventory_problems", *readers]))
     return specs

@@ -1,6 +1,6 @@
 """Turns the graph into Dagster assets: one for each table, with its checks."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import dagster as dg
@@ -9,15 +9,12 @@ from speechmart.assets.graph import Graph
 from speechmart.assets.metadata import column_schema, table_metadata
 from speechmart.assets.sources import source_specs
 from speechmart.assets.step import Tables
+from speechmart.expectations.checks import Check
 from speechmart.problems import InputError
 from speechmart.warehouse.build import Warehouse
 from speechmart.warehouse.layout import write_text
 
 Event = dg.MaterializeResult[None] | dg.AssetCheckResult
-
-
-def resource_key(graph: Graph) -> str:
-    return "_".join(graph.key("warehouse"))
 
 
 def table_assets(graph: Graph) -> list[dg.AssetsDefinition]:
@@ -42,7 +39,7 @@ def _spec(graph: Graph, name: str) -> dg.AssetSpec:
     sources = [spec.key for spec, readers in source_specs(graph) if name in readers]
     return dg.AssetSpec(
         graph.key(name),
-        deps=[*sources, *(dg.AssetKey(graph.key(parent)) for parent in graph.parents[name])],
+        deps=[*sources, *map(graph.key, graph.parents[name])],
         description=table.about.description,
         group_name=table.about.group,
         kinds={"duckdb", "python" if name in graph.steps else "sql"},
@@ -57,48 +54,14 @@ def _op_assets(graph: Graph, op: str, names: list[str]) -> dg.AssetsDefinition:
 
     def materialize(context: dg.AssetExecutionContext, config: dg.Config) -> Iterator[Event]:
         try:
-            yield from bring_up_to_date(context, config)
+            yield from _bring_up_to_date(graph, names, context, config)
         except InputError as error:
             context.log.error(str(error))  # or the run page shows it only inside a traceback
             raise
 
-    def bring_up_to_date(context: dg.AssetExecutionContext, config: dg.Config) -> Iterator[Event]:
-        warehouse: Warehouse = getattr(context.resources, resource_key(graph))
-        selected = [n for n in names if dg.AssetKey(graph.key(n)) in context.selected_asset_keys]
-        needed = {parent for name in selected for parent in graph.parents[name]} - set(selected)
-        if missing := needed - warehouse.built.keys():
-            raise InputError(f"`{min(missing)}` is needed, and is not built. Run everything.")
-        # Someone who picks assets by hand means them to run. The sensor then publishes the result.
-        by_hand = 0 < len(context.run.asset_selection or ()) < len(graph.order)
-        if by_hand and selected:
-            write_text(warehouse.layout.unpublished, context.run.run_id)
-
-        def is_due(name: str) -> bool:
-            is_forced = by_hand or bool(step and step.always_run)
-            return name in selected and (is_forced or graph.is_stale(name, warehouse))
-
-        frames: Tables = {}
-        if step and any(map(is_due, names)):
-            warehouse.mark_stale(selected)  # until the step has finished
-            frames = step.call(graph.study, context=context, config=config, warehouse=warehouse)
-        for name in names:
-            metadata: dict[Any, Any] = {"unchanged": True}
-            if name in frames or (not step and is_due(name)):
-                metadata = frames[name].attrs if step else {}
-                warehouse.write(
-                    graph.registry[name], graph.recipe(name, warehouse), frames.get(name)
-                )
-            if name in selected:
-                yield dg.MaterializeResult(
-                    asset_key=graph.key(name),
-                    metadata=metadata | table_metadata(graph.registry[name], warehouse),
-                    data_version=dg.DataVersion(warehouse.built[name].result),
-                )
-            yield from _check_results(graph, name, context, warehouse, again=by_hand)
-
     materialize.__annotations__["config"] = (step and step.arguments.get("config")) or dg.Config
     return dg.multi_asset(
-        name="_".join(graph.key(op)),
+        name=graph.prefixed(op),
         description=step.compute.__doc__ if step else None,
         specs=[_spec(graph, name) for name in names],
         check_specs=[
@@ -107,24 +70,63 @@ def _op_assets(graph: Graph, op: str, names: list[str]) -> dg.AssetsDefinition:
                 asset=graph.key(name),
                 description=check.description,
                 blocking=check.is_blocking,
-                additional_deps=[dg.AssetKey(graph.key(t)) for t in check.reads if t not in names],
+                additional_deps=[graph.key(t) for t in check.reads if t not in names],
             )
             for name in names
             for check in graph.checks[name]
         ],
-        required_resource_keys={resource_key(graph)},
+        required_resource_keys={graph.prefixed("warehouse")},
         can_subset=True,
     )(materialize)
 
 
-def _check_results(
-    graph: Graph, name: str, context: dg.AssetExecutionContext, warehouse: Warehouse, again: bool
+def _bring_up_to_date(
+    graph: Graph, names: list[str], context: dg.AssetExecutionContext, config: dg.Config
 ) -> Iterator[Event]:
-    key, blocked = dg.AssetKey(graph.key(name)), []
-    for check in graph.checks[name]:
-        if dg.AssetCheckKey(key, check.name) not in context.selected_asset_check_keys:
-            continue
-        failure = graph.failure(name, check, warehouse, again)
+    warehouse: Warehouse = getattr(context.resources, graph.prefixed("warehouse"))
+    step, checked = graph.steps.get(names[0]), context.selected_asset_check_keys
+    selected = [name for name in names if graph.key(name) in context.selected_asset_keys]
+    needed = {parent for name in selected for parent in graph.parents[name]} - set(selected)
+    if missing := needed - warehouse.built.keys():
+        raise InputError(f"`{min(missing)}` is needed, and is not built. Run everything.")
+    # Someone who picks assets by hand means them to run. The sensor then publishes the result.
+    by_hand = 0 < len(context.run.asset_selection or ()) < len(graph.order)
+    if by_hand and selected:
+        write_text(warehouse.layout.unpublished, context.run.run_id)
+    if by_hand or (step and step.always_run):
+        warehouse.mark_stale(selected)
+    frames: Tables = {}
+    if step and any(graph.is_stale(name, warehouse) for name in selected):
+        warehouse.mark_stale(selected)  # until the step has finished
+        frames = step.call(graph.study, context=context, config=config, warehouse=warehouse)
+
+    def build(name: str) -> tuple[Event | None, dict[Check, str]]:
+        table, key, result = graph.registry[name], graph.key(name), None
+        metadata: dict[Any, Any] = {"unchanged": True}
+        if name in frames or (not step and name in selected and graph.is_stale(name, warehouse)):
+            metadata = frames[name].attrs if step else {}
+            warehouse.write(table, graph.recipe(name, warehouse), frames.get(name))
+        if name in selected:
+            result = dg.MaterializeResult[None](
+                asset_key=key,
+                metadata=metadata | table_metadata(table, warehouse),
+                data_version=dg.DataVersion(warehouse.built[name].result),
+            )
+        checks = [c for c in graph.checks[name] if dg.AssetCheckKey(key, c.name) in checked]
+        return result, {check: graph.failure(name, check, warehouse, by_hand) for check in checks}
+
+    # DuckDB builds the next tables while Dagster records the last.
+    with warehouse.in_background(build, names) as built:
+        for name, (result, failures) in zip(names, built, strict=True):
+            yield from [result] if result else []
+            yield from _check_results(graph.key(name), failures, context)
+
+
+def _check_results(
+    key: dg.AssetKey, failures: Mapping[Check, str], context: dg.AssetExecutionContext
+) -> Iterator[Event]:
+    blocked = []
+    for check, failure in failures.items():
         yield dg.AssetCheckResult(
             passed=not failure,
             asset_key=key,
@@ -132,11 +134,10 @@ def _check_results(
             description=failure or None,
             severity=dg.AssetCheckSeverity("ERROR" if check.is_blocking else "WARN"),
         )
-        if failure and not check.is_blocking:
-            context.log.warning(f"Check `{check.name}` of `{name}`: {check.description} {failure}")
+        message = f"Check `{check.name}` of `{key.path[-1]}` failed: {check.description} {failure}"
         if failure and check.is_blocking:
-            blocked.append(
-                f"Check `{check.name}` of `{name}` failed: {check.description} {failure}"
-            )
+            blocked.append(message)
+        elif failure:
+            context.log.warning(message)
     if blocked:
         raise InputError("\n".join(blocked), "check_failed")

@@ -84,11 +84,12 @@ def _serve() -> None:
     context.variables.progress_bars = ProgressBarsConfig(globally=False)
     asset = context.data_sources.add_pandas("speechmart").add_dataframe_asset("table")
     whole = asset.add_batch_definition_whole_dataframe("whole")
+    kinds = {n.lower(): k for n, k in vars(gx.expectations).items() if n.startswith("Expect")}
 
     def validate(frame: "pd.DataFrame", suite: Suite) -> list[str] | str:
         expectations = []
         for name, arguments in (item for step in suite for item in step.items()):
-            kind = getattr(gx.expectations, name.title().replace("_", ""), None)
+            kind = kinds.get(name.lower().replace("_", ""))
             if kind is None:
                 return f"Great Expectations has no `{name}`"
             try:

@@ -9,7 +9,7 @@ import dagster as dg
 from speechmart.assets.graph import Graph
 from speechmart.assets.release import release_assets
 from speechmart.assets.sources import source_specs
-from speechmart.assets.tables import resource_key, table_assets
+from speechmart.assets.tables import table_assets
 from speechmart.expectations import validator
 from speechmart.pipelines.instance import prune_history, quick_event_log
 from speechmart.pipelines.triggers import cron_schedules, new_files_sensor
@@ -58,7 +58,7 @@ def definitions_of(graph: Graph) -> dg.Definitions:
     layout = Layout(graph.study.folder)
     assets = [*table_assets(graph), *release_assets(graph)]
     job = dg.define_asset_job(
-        "_".join(graph.key(JOB)),
+        graph.prefixed(JOB),
         assets,
         description="Brings the warehouse up to date and publishes it.",
         executor_def=dg.in_process_executor,
@@ -70,6 +70,6 @@ def definitions_of(graph: Graph) -> dg.Definitions:
         jobs=[job],
         sensors=[new_files_sensor(job, layout, graph.study.schedule)],
         schedules=cron_schedules(job, layout, graph.study.schedule),
-        resources={resource_key(graph): WarehouseResource(study_folder=str(layout.study))},
+        resources={graph.prefixed("warehouse"): WarehouseResource(study_folder=str(layout.study))},
         executor=None if graph.prefix else dg.in_process_executor,
     )

@@ -1,10 +1,11 @@
 """The private database that assets write to. Nothing reads it but a run."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import duckdb
 import pandas as pd
@@ -24,6 +25,8 @@ from speechmart.warehouse.connection import (
 )
 from speechmart.warehouse.layout import Layout
 
+T = TypeVar("T")
+R = TypeVar("R")
 MEMORY_LIMIT = "2GB"  # past this, DuckDB spills to the build folder
 
 
@@ -81,6 +84,18 @@ class Warehouse:
     @cached_property
     def store(self) -> BatchStore:
         return BatchStore(self.layout.batches)
+
+    @contextmanager
+    def in_background(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[Iterator[R]]:
+        """Like `map`, on a thread that has the connection to itself until the block ends."""
+        with ThreadPoolExecutor(1) as thread:
+            tasks = [thread.submit(work, item) for item in items]
+            try:
+                yield (task.result() for task in tasks)
+            finally:
+                while running := [t for t in reversed(tasks) if not (t.cancel() or t.done())]:
+                    self.connection.interrupt()
+                    wait(running, 0.05)
 
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> pd.DataFrame:
         return self.connection.execute(sql, parameters).df()

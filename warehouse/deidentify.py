@@ -20,7 +20,7 @@ from speechmart.warehouse.connection import (
     literal,
     table_names,
 )
-from speechmart.warehouse.release import attach_new
+from speechmart.warehouse.release import writing_database
 from speechmart.warehouse.study_files import names_any
 
 ALLOWED = Path(__file__).with_name("shareable.yml")
@@ -193,13 +193,11 @@ class Deidentifier:
         """
         about = dict(self._release.execute(described).fetchall())
         tables = self._allowed.keys() & table_names(self._release) & set(only or self._allowed)
-        with connect(":memory:") as target:
-            attach_new(target, path, "shared")
-            target.execute("use shared")
+        with connect(":memory:") as target, writing_database(target, path):
             for table in sorted(tables):
                 select, columns = self._select(table)
                 meanings = column_comments(self._release, table) | CHANGED_MEANINGS
-                target.register("_rows", self._release.execute(select).to_arrow_reader())
+                target.register("_rows", self._release.sql(select).to_arrow_reader())
                 target.execute(f"create table {table} as from _rows")
                 comment(target, table, False, about[table], {c: meanings[c] for c in columns})
 

@@ -22,7 +22,7 @@ from speechmart.warehouse.frozen import (
     write_study_files,
 )
 from speechmart.warehouse.layout import Layout, make_read_only, replacing
-from speechmart.warehouse.release import attach_new
+from speechmart.warehouse.release import writing_database
 from speechmart.warehouse.study_files import names_any, without_people
 
 WITHHELD = "Withheld, since it might quote a participant who was erased."
@@ -99,8 +99,8 @@ def erase_from_frozen(folder: Path, ids: Collection[str]) -> None:
             _delete(old, ids)
             texts = study_files(old)
             # Deleted rows stay in a file's free blocks, so the rest are copied to a new file.
-            attach_new(old, scratch / "new.duckdb", "new")
-            old.execute('copy from database "old" to "new"; detach "new"')
+            with writing_database(old, scratch / "new.duckdb"):
+                old.execute('copy from database "old" to written')
         (scratch / "new.duckdb").rename(partial)
         make_read_only(partial)
         shutil.rmtree(scratch)

@@ -15,6 +15,7 @@ from speechmart.warehouse.connection import (
     comment,
     comments_of,
     connect,
+    identifier,
     literal,
     parquet_views,
     point_parquet_views,
@@ -25,8 +26,14 @@ STORAGE_VERSION = "v1.4.0"  # DuckDB 2's own format does not open in 1.x clients
 RELEASES_KEPT = 2
 
 
-def attach_new(connection: Connection, path: Path, alias: str) -> None:
-    connection.execute(f"attach {literal(path)} as {alias} (storage_version '{STORAGE_VERSION}')")
+@contextmanager
+def writing_database(connection: Connection, path: Path) -> Iterator[None]:
+    """Within the block, the connection's new tables go to a new file, which is `written`."""
+    ((before,),) = connection.execute("select current_database()").fetchall()
+    options = f"storage_version '{STORAGE_VERSION}', recovery_mode 'no_wal_writes'"
+    connection.execute(f"attach {literal(path)} as written ({options}); use written")
+    yield
+    connection.execute(f"checkpoint written; use {identifier(before)}; detach written")
 
 
 @contextmanager

@@ -122,7 +122,7 @@ if "run" in sys.orig_argv:
     def attach_slowly(connection, *rest):
         threading.Timer(0.3, os.kill, [os.getpid(), 2]).start()
         connection.execute("select sum(hash(range)) from range(100_000_000_000)").fetchall()
-    publish.attach_new = attach_slowly
+    publish.writing_database = attach_slowly
 """
     stopped = command("run", study, env=at_startup(tmp_path, hook))
     assert "Interrupted" in stopped.stdout, stopped.stderr

@@ -4,9 +4,11 @@ import re
 from pathlib import Path
 
 import dagster as dg
+import pandas as pd
 import pytest
 
 from speechmart.assets.graph import Graph
+from speechmart.expectations.validator import failed_expectations
 from speechmart.pipelines.definitions import build_definitions
 from speechmart.pipelines.run import run_study
 from speechmart.problems import InputError
@@ -139,3 +141,12 @@ def test_our_own_sql_reads_the_same_without_a_parser():
     assert len(paths) > 30
     for path in paths:
         assert read_select(path, is_ours=True)[1].keys() == parse_select(path)[1].keys(), path
+
+
+def test_an_expectation_may_use_the_libraries_that_the_validator_starts_without():
+    even = {"values": ["a", "b"], "weights": [0.5, 0.5]}
+    rule = {"column": "task", "partition_object": even, "threshold": 0.1}
+    suite = [{"expect_column_kl_divergence_to_be_less_than": rule}]
+    assert failed_expectations(pd.DataFrame({"task": list("abab")}), suite, "") == []
+    (failure,) = failed_expectations(pd.DataFrame({"task": list("aaaaaaab")}), suite, "")
+    assert "Found 0.316" in failure  # 7/8 ln(7/4) + 1/8 ln(1/4)
