@@ -5,6 +5,7 @@ survives the loss of the build database, and a half-written batch is never read.
 """
 
 import json
+import math
 import sys
 import threading
 import time
@@ -250,12 +251,14 @@ class BatchStore:
             if next(iter(batch.notes)) not in wanted:
                 self._unused[batch.name] = before.get(batch.name, now)
             else:
-                alike[batch.kind, batch.layout].append(batch)
+                # Like sizes are merged, or the largest would be written again every few runs.
+                tier = int(math.log(len(batch.notes), SMALL_BATCHES_TO_MERGE))
+                alike[batch.kind, batch.layout, tier].append(batch)
         if self._unused or before:
             old = [b for b in self.batches if now - self._unused.get(b.name, now) > KEEP_UNUSED_S]
             self._adopt([], old)
             self._save()
-        for (_, layout), batches in alike.items():
+        for (_, layout, _), batches in alike.items():
             capacity = _capacity(self.features(batches[0]) if layout else None)
             small = [batch for batch in batches if len(batch.notes) * 2 < capacity]
             for end in range(SMALL_BATCHES_TO_MERGE, len(small) + 1, SMALL_BATCHES_TO_MERGE):

@@ -143,3 +143,13 @@ def test_a_matrix_read_in_pieces_holds_what_was_stored(tmp_path, monkeypatch):
         assert [name for part in names for name in part] == [f"f{n:02}" for n in range(12)]
         assert max(piece.shape[1] for piece in pieces) <= width
         np.testing.assert_array_equal(np.hstack(pieces), expected)
+
+
+def test_results_that_arrive_one_by_one_are_rewritten_only_a_few_times(tmp_path):
+    store = BatchStore(tmp_path)
+    for number in range(70):
+        store.add("set", FEATURES, {f"k{number}": result(number)})
+        store.compact(set(store.notes))
+    written = duckdb.connect().sql(f"select count(*) from '{tmp_path}/*.parquet'").fetchall()[0][0]
+    assert written <= 4 * 70 * len(FEATURES)  # in batches of 1, 4, 16 and 64
+    assert sorted(len(batch.notes) for batch in store.batches) == [1, 1, 4, 64]
