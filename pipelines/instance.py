@@ -22,6 +22,7 @@ SETTINGS = {
     "retention": {"sensor": {"purge_after_days": {"skipped": 1, "success": 30, "failure": 30}}},
 }
 RUNS_KEPT = 30
+SCHEMA_QUESTIONS = ("has_table", "has_asset_key_col")  # Dagster asks them at every event
 
 
 def dagster_home(layout: Layout) -> Path:
@@ -80,12 +81,16 @@ def quick_event_log(instance: dg.DagsterInstance, layout: Layout) -> Iterator[No
             event.listen(engines[run_id], "connect", _sync_less)
         return engines[run_id].begin()
 
-    storage.run_connection = storage.index_connection = connect
-    storage.has_table = cache(storage.has_table)
+    quicker = dict.fromkeys(("run_connection", "index_connection"), connect)
+    quicker |= {
+        name: cache(getattr(storage, name)) for name in SCHEMA_QUESTIONS if hasattr(storage, name)
+    }
+    vars(storage).update(quicker)
     try:
         yield
     finally:
-        del storage.run_connection, storage.index_connection, storage.has_table
+        for name in quicker:
+            delattr(storage, name)
         for engine in engines.values():
             engine.dispose()
 
