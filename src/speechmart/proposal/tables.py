@@ -20,6 +20,7 @@ from speechmart.readers.redcap.dictionary import Field, read_dictionary
 from speechmart.readers.redcap.headers import name_columns
 from speechmart.readers.sheets import Sheet
 from speechmart.readers.sheets.dates import is_date
+from speechmart.readers.sheets.workbook import visible_worksheets
 from speechmart.settings.patterns import tidy_path
 from speechmart.settings.sources import Source
 from speechmart.settings.study import Study
@@ -139,13 +140,10 @@ def read_tables(folder: Path, paths: Sequence[str], doubts: list[str]) -> Iterat
 
 
 def _worksheets(file: Path) -> Sequence[str | None]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
     if file.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
-        with suppress(CalamineError):
-            sheets = CalamineWorkbook.from_path(file).sheets_metadata
-            if len(sheets) > 1:
-                return [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
+        with suppress(InputError):  # Reading it will give the cause.
+            if len(titles := visible_worksheets(file.read_bytes())) > 1:
+                return titles
     return [None]
 
 

@@ -66,7 +66,7 @@ def _amplitudes(samples: Floats, pulses: Floats) -> Floats:
     energy = np.interp(edges, np.arange(samples.size + 1), np.append(0, np.cumsum(samples**2)))
     window = np.hanning(2 * round(AMPLITUDE_REACH * PHASES) + 2) ** 2
     power = np.convolve(np.diff(energy) / np.maximum(np.diff(edges), TINY), window, "same")
-    return np.sqrt(power[PHASES // 2 : -PHASES // 2].clip(0)).reshape(-1, PHASES)
+    return np.asarray(np.sqrt(power[PHASES // 2 : -PHASES // 2].clip(0)).reshape(-1, PHASES))
 
 
 def _local(
@@ -74,7 +74,7 @@ def _local(
 ) -> tuple[Floats, Floats]:
     """Each window's mean change between rows over their mean size, and its count of changes."""
     changes, sizes, counts = (
-        _window_sums(is_used * each, windows, pulses_used)
+        _window_sums(np.where(is_used, each, 0.0), windows, pulses_used)
         for each in (np.abs(np.diff(values, axis=0)), (values[1:] + values[:-1]) / 2, 1.0)
     )
     return changes / (sizes + TINY), counts

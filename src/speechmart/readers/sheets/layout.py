@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from speechmart.problems import InputError
+from speechmart.readers.sheets.native import OLE
 from speechmart.readers.sheets.records import (
     END,
     HEADER_WITHIN,
@@ -20,7 +21,7 @@ from speechmart.readers.sheets.records import (
 )
 from speechmart.readers.sheets.sheet import Sheet
 from speechmart.readers.sheets.typed_files import TYPED_SUFFIXES, read_typed_file
-from speechmart.readers.sheets.workbook import OLE, ZIP, workbook_records
+from speechmart.readers.sheets.workbook import ZIP, workbook_records
 from speechmart.text import decode_text
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", *TYPED_SUFFIXES)

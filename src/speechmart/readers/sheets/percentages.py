@@ -1,13 +1,15 @@
 """A workbook stores a cell shown as 95% as 0.95. It is read as 95, as it is from a CSV file.
 
-calamine does not report cells' formats, so they are looked up here.
+calamine does not report cells' formats, so they are looked up here. Those of an xls file are
+looked up in `native`, since a damaged one can send xlrd into an endless loop.
 """
 
 import io
 import re
 import zipfile
-from collections.abc import Iterator
 from xml.etree import ElementTree
+
+from speechmart.readers.sheets.native import is_percent
 
 _BUILT_IN_FORMATS = {"9", "10"}  # 0% and 0.00%
 _XLSX_NUMBER = re.compile(
@@ -40,36 +42,15 @@ def scale_zipped(data: bytes) -> bytes:
     return scaled.getvalue()
 
 
-def xls_percentages(data: bytes) -> Iterator[tuple[str, int, int, float]]:
-    """The worksheet, row, column and shown value of each percentage in an xls file."""
-    import xlrd
-
-    book = xlrd.open_workbook(
-        file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO()
-    )
-    keys = {key for key, kind in book.format_map.items() if _is_percent(kind.format_str or "")}
-    styles = {number for number, style in enumerate(book.xf_list) if style.format_key in keys}
-    for sheet in book.sheets() if styles else ():
-        for row in range(sheet.nrows):
-            for column, cell in enumerate(sheet.row(row)):
-                if cell.ctype == xlrd.XL_CELL_NUMBER and cell.xf_index in styles:
-                    yield sheet.name, row, column, float(f"{cell.value * 100:.15g}")
-
-
 def _percent_styles(xml: bytes) -> set[int]:
     root = ElementTree.fromstring(xml)
     formats = _BUILT_IN_FORMATS | {
         element.get("numFmtId")
         for element in root.iterfind("{*}numFmts/{*}numFmt")
-        if _is_percent(element.get("formatCode", ""))
+        if is_percent(element.get("formatCode", ""))
     }
     styles = root.iterfind("{*}cellXfs/{*}xf")
     return {number for number, style in enumerate(styles) if style.get("numFmtId") in formats}
-
-
-def _is_percent(number_format: str) -> bool:
-    """A percent sign that is quoted or escaped is only text, and scales nothing."""
-    return "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^]]*]', "", number_format)
 
 
 def _scale(cell: re.Match[bytes]) -> bytes:

@@ -1,9 +1,9 @@
 """Tables whose columns have types: SPSS, Stata, SAS and Parquet files."""
 
-import io
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from speechmart.problems import InputError
+from speechmart.readers.sheets.native import UnreadableError, call_apart, read_statistical
 from speechmart.readers.sheets.records import check_shape
 from speechmart.readers.sheets.sheet import Sheet
 
@@ -39,7 +40,8 @@ def _read_parquet(data: bytes) -> Sheet:
         file = pq.ParquetFile(pa.BufferReader(data))
         check_shape(file.metadata.num_rows, file.metadata.num_columns)
         table = file.read()
-    except (pa.ArrowException, OSError) as error:
+        table.validate(full=True)  # Reading does not check that text is UTF-8.
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"not a readable Parquet file ({error})", "bad_sheet") from None
     return _as_sheet(
         {
@@ -52,19 +54,15 @@ def _read_parquet(data: bytes) -> Sheet:
 
 def _read_statistical(suffix: str, data: bytes, catalog: bytes | None) -> Sheet:
     """pyreadstat gives None for every value that the file declares missing."""
-    import pyreadstat
-
     program, function = _STATISTICAL[suffix]
     try:
-        columns, about = getattr(pyreadstat, function)(io.BytesIO(data), output_format="dict")
-        formats = about.value_labels
-        if catalog:
-            formats = pyreadstat.read_sas7bcat(io.BytesIO(catalog))[1].value_labels
-    except (
-        *(pyreadstat.ReadstatError, pyreadstat.PyreadstatError),
-        *(UnicodeDecodeError, OverflowError),
-    ) as error:
+        columns, metadata = call_apart(read_statistical, data, function, catalog)
+    except UnreadableError as error:
         raise InputError(f"not a readable {program} file ({error})", "bad_sheet") from None
+    if not all(columns) or len(set(map(len, columns.values()))) > 1:
+        raise InputError(f"not a readable {program} file (its columns are damaged)", "bad_sheet")
+    about = SimpleNamespace(**metadata)
+    formats = about.value_labels
     # Widening Stata's single precision would turn 157.3 into 157.300003.
     single = {name for name, kind in about.readstat_variable_types.items() if kind == "float"}
     sheet = _as_sheet(

@@ -3,10 +3,17 @@
 import io
 import re
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
 from speechmart.problems import InputError
-from speechmart.readers.sheets.percentages import scale_zipped, xls_percentages
+from speechmart.readers.sheets.native import (
+    UnreadableError,
+    call_apart,
+    list_worksheets,
+    read_worksheets,
+)
+from speechmart.readers.sheets.percentages import scale_zipped
 from speechmart.readers.sheets.records import (
     END,
     HEADER_WITHIN,
@@ -16,19 +23,18 @@ from speechmart.readers.sheets.records import (
 )
 from speechmart.readers.sheets.sheet import fold_header
 
-ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+ZIP = b"PK\x03\x04"
 MAX_CELLS = 30_000_000  # each costs far more memory than in a text file
 _FILLED_CELL = re.compile(rb'c r="([A-Z]{1,3})(\d+)"[^>/]*>')
 
 
+def visible_worksheets(data: bytes) -> list[str]:
+    with _refusing_damage():
+        return [title for title, shown in call_apart(list_worksheets, data).items() if shown]
+
+
 def workbook_records(data: bytes, expect: Collection[str], worksheet: str | None) -> list[str]:
-    try:
-        tables = _read(data, worksheet)
-    except (InputError, KeyboardInterrupt, SystemExit, MemoryError):
-        raise
-    except BaseException as error:  # a panic in calamine's Rust is no Exception
-        message = f"the workbook is damaged, or locked by a password ({error})"
-        raise InputError(message, "bad_sheet") from None
+    tables = _read(data, worksheet)
     found = {
         t: max(count_named(rows[:HEADER_WITHIN], expect)) for t, rows in tables.items() if rows
     }
@@ -39,37 +45,39 @@ def workbook_records(data: bytes, expect: Collection[str], worksheet: str | None
     return tables[best[0]] if best else []
 
 
-def _read(data: bytes, worksheet: str | None) -> dict[str, list[str]]:
-    from python_calamine import CalamineWorkbook, SheetVisibleEnum
+@contextmanager
+def _refusing_damage(kinds: type[Exception] = UnreadableError) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except kinds as error:
+        message = f"the workbook is damaged, or locked by a password ({error})"
+        raise InputError(message, "bad_sheet") from None
 
+
+def _read(data: bytes, worksheet: str | None) -> dict[str, list[str]]:
     if data.startswith(ZIP):
-        _check_extent(data)
-        data = scale_zipped(data)
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    titles = [
-        sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
-    ]
-    if worksheet is not None:
-        titles = [
-            title for title in book.sheet_names if fold_header(title) == fold_header(worksheet)
-        ]
-        if not titles:
-            has = ", ".join(book.sheet_names)
-            raise InputError(f"no worksheet {worksheet!r}; it has {has}", "bad_sheet")
-    percentages = list(xls_percentages(data)) if data.startswith(OLE) else []
-    tables = {}
-    for title in titles:
-        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-        rows = sheet.to_python(skip_empty_area=False)
-        for name, number, column, shown in percentages:
-            if name == title:
-                rows[number][column] = shown
-        tables[title] = [END.join(map(_cell_text, row)) for row in rows]
-    return tables
+        with _refusing_damage(Exception):  # zipfile and ElementTree raise errors of every kind.
+            _check_extent(data)
+            data = scale_zipped(data)
+    with _refusing_damage():
+        titles = None if worksheet is None else _titles_like(worksheet, data)
+        found = call_apart(read_worksheets, data, titles, END, MAX_CELLS)
+    for rows, columns, _ in found.values():
+        check_shape(rows, columns, MAX_CELLS)
+    return {title: records for title, (_, _, records) in found.items()}
+
+
+def _titles_like(worksheet: str, data: bytes) -> list[str]:
+    known = call_apart(list_worksheets, data)
+    if titles := [title for title in known if fold_header(title) == fold_header(worksheet)]:
+        return titles
+    raise InputError(f"no worksheet {worksheet!r}; it has {', '.join(known)}", "bad_sheet")
 
 
 def _check_extent(data: bytes) -> None:
-    """calamine allocates the whole rectangle, so one stray cell far away would end the process."""
+    """calamine allocates the whole rectangle, so a stray cell far away is refused here first."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_size(sum(member.file_size for member in archive.infolist()))
         for name in archive.namelist():
@@ -79,8 +87,3 @@ def _check_extent(data: bytes) -> None:
                     rows, widest = max(rows, int(cell[2])), max(widest, cell[1].rjust(3, b"@"))
                 columns = sum((letter - ord("@")) * 26**n for n, letter in enumerate(widest[::-1]))
                 check_shape(rows, columns, MAX_CELLS)
-
-
-def _cell_text(value: object) -> str:
-    text = str(value)
-    return text.removesuffix(".0") if isinstance(value, float) else text.replace(END, " ")
