@@ -48,8 +48,8 @@ def measure(
     vowel = find_vowel(sound, contours)
     if vowel is None:
         return Analysis(reason=NO_SPEECH)
-    # In an irregular voice, Praat's pitch and pulses depend on where its frames fall, and shimmer
-    # can nearly double. So the steady part is analysed alone, with a margin for the windows.
+    # In an irregular voice, Praat's pitch and pulses depend on where its frames fall.
+    # So the steady part is analysed alone, with a margin for the windows.
     rate, step_s = sound.sampling_frequency, contours.step_s
     floor_hz, ceiling_hz = pitch_range_hz
     if floor_hz == RANGE_HZ[0]:
