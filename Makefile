@@ -22,12 +22,13 @@ demo: install
 test: install .venv/duckdb-1.4
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
-# A user's install has no constraints, so the readers and feature sets are also tested on the wheel
-# with the newest libraries that it allows, and without PyTorch.
+# A user's install has no constraints, so the tutorial, readers and feature sets are also tested on
+# the wheel with the newest libraries that it allows, and without PyTorch.
 test-newest:
 	rm -rf build/newest build/lib && $(PYTHON) -m venv build/newest
 	build/newest/bin/pip install --quiet . hypothesis nltk pytest pytest-xdist soundfile
-	WITHOUT_TORCH=1 build/newest/bin/pytest -n 2 --dist loadfile tests/readers tests/features
+	WITHOUT_TORCH=1 build/newest/bin/pytest -n 2 --dist loadfile \
+		tests/test_tutorial.py tests/readers tests/features
 
 test-long: install
 	$(BIN)/pytest -m long
