@@ -31,7 +31,7 @@ def _about_the_release(graph: Graph, warehouse: Warehouse) -> dict[str, pd.DataF
         "published_at": datetime.now(UTC).replace(tzinfo=None),
         "format_version": FORMAT_VERSION,
         "speechmart_version": metadata.version("speechmart"),
-        "root": str(warehouse.root),
+        "root": str(warehouse.layout.root),
     }
     checks = [
         {

@@ -43,7 +43,7 @@ class Warehouse:
     """
 
     def __init__(self, layout: Layout) -> None:
-        self.layout, self.root = layout, layout.root
+        self.layout = layout
         self.connection = connect(":memory:")
         path = layout.build / "build.duckdb"
         attach = f"attach {literal(path)} as build (recovery_mode 'no_wal_writes')"

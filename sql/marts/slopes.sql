@@ -15,30 +15,6 @@ detrended as (
         nullif(scaled - time * regr_slope(scaled, time) over person, 'nan'::double) as residual
     from timed
     window person as (partition by cohort, task, feature_set, feature, participant_id)
-),
-
-lines as (
-    select
-        participant_id,
-        cohort,
-        task,
-        feature_set,
-        feature,
-        scale,
-        case when is_dated then 'day' else 'session' end as time_unit,
-        count(*) as n_sessions,
-        max(time) - min(time) as time_span,
-        -- Dropping a fall to zero from a log-scale line would hide the worst decline.
-        case
-            when time_span > 0 and count(scaled) = n_sessions then regr_slope(scaled, time)
-        end as slope,
-        case
-            when slope is not null and count(*) > 2
-                then sqrt(var_pop(residual) / var_pop(time) / (count(*) - 2))
-        end as slope_se
-    from detrended
-    where time is not null
-    group by participant_id, cohort, task, feature_set, feature, scale, is_dated
 )
 
 select
@@ -48,9 +24,17 @@ select
     feature_set,
     feature,
     scale,
-    time_unit,
-    n_sessions,
-    time_span,
-    slope,
-    slope_se
-from lines
+    case when is_dated then 'day' else 'session' end as time_unit,
+    count(*) as n_sessions,
+    max(time) - min(time) as time_span,
+    -- Dropping a fall to zero from a log-scale line would hide the worst decline.
+    case
+        when time_span > 0 and count(scaled) = n_sessions then regr_slope(scaled, time)
+    end as slope,
+    case
+        when slope is not null and count(*) > 2
+            then sqrt(var_pop(residual) / var_pop(time) / (count(*) - 2))
+    end as slope_se
+from detrended
+where time is not null
+group by participant_id, cohort, task, feature_set, feature, scale, is_dated
