@@ -4,9 +4,11 @@ python benchmarks/coordinator.py [RECORDINGS]
 
 The recordings are digits from ../shared/data. So that the benchmark is quick, each worker measures
 one of them and answers for the rest with those values times noise: the coordinator's work, which
-is hashing, sending, receiving and writing Parquet, is the same.
+is hashing, sending, receiving and writing Parquet, is the same. A worker's time is taken
+from real extraction of a sample of the same digits.
 """
 
+import gc
 import os
 import subprocess
 import sys
@@ -17,6 +19,7 @@ from pathlib import Path
 
 from distributed import Client
 
+from speechmart.features.extract import Parcel, extract_parcel
 from speechmart.features.plan import hash_bytes, make_plan
 from speechmart.features.registry import feature_set
 from speechmart.inventory.scan import take_inventory
@@ -61,7 +64,17 @@ def start_cluster(folder, stack):
         return client.scheduler.address
 
 
-def main(count=2000):
+def worker_ms(folder, plan, jobs):
+    """The CPU time of extracting one recording, once the first has loaded the libraries."""
+    files = {job.recording.path: (folder / job.recording.path).read_bytes() for job in jobs}
+    results = extract_parcel(Parcel(jobs, files, plan.attachments))
+    next(results)
+    start = time.process_time()
+    return 1e3 / len(list(results)) * (time.process_time() - start)
+
+
+def main(count=4000):
+    gc.set_threshold(100_000)  # as the command line does
     with ExitStack() as stack:
         folder, files = Path(stack.enter_context(tempfile.TemporaryDirectory())), {}
         clips = sorted(DIGITS.glob("*.wav"))
@@ -81,8 +94,12 @@ def main(count=2000):
         spent_ms = (time.process_time() - start) * 1e3 / count
         main_ms = (time.thread_time() - main_start) * 1e3 / count
         size_kb = sum(path.stat().st_size for path in folder.glob("batches/*")) / 1e3 / count
+        work_ms = worker_ms(folder, plan, plan.jobs[:: max(1, count // 60)])
     print(f"{spent_ms:.2f} ms of the coordinator's CPU and {size_kb:.1f} kB a recording")
     print(f"{main_ms:.2f} ms of it in the thread that feeds the workers")
+    print(
+        f"A worker takes {work_ms:.1f} ms, so one core keeps {work_ms / spent_ms:.0f} workers busy"
+    )
 
 
 if __name__ == "__main__":

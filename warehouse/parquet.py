@@ -1,7 +1,7 @@
 """How results are laid out in a Parquet file."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,18 @@ from speechmart.warehouse.layout import replacing
 # Few row groups keep footers short. The page index then finds one feature inside a group, and
 # Bloom filters find the files that have a recording or a feature.
 ROW_GROUP_ROWS, PAGE_ROWS = 500_000, 16_000
+NULLABLE = ("value", "null_reason")  # a column that may be NULL takes longer to write
+# These hold long runs of one word. Starting a compressor for each page would save nothing.
+UNCOMPRESSED = ("feature_set", "null_reason")
+CACHED_VECTORS = 16  # few enough to stay in the processor's cache
 
 
-def _repeated(positions: NDArray[np.int32] | pa.Array, words: Sequence[str]) -> pa.DictionaryArray:
+def _positions(count: int) -> NDArray[np.unsignedinteger]:
+    """0 to `count` - 1 in the narrowest type, since Arrow is quickest with single bytes."""
+    return np.arange(count, dtype=np.min_scalar_type(count))
+
+
+def _repeated(positions: NDArray[Any] | pa.Array, words: Sequence[str]) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(positions, pa.array(words, pa.string()), safe=False)
 
 
@@ -33,40 +42,64 @@ def value_rows(
 ) -> Iterator[pa.Table]:
     """Long rows sorted by feature then key, in row groups of whole features."""
     order = sorted(range(len(features)), key=features.__getitem__)
-    values = np.array([result.values for result in results.values()], np.float64).T
-    codes, reasons = np.zeros(values.shape, np.int32), {"undefined": 0}
+    values = _by_feature([result.values for result in results.values()], np.array(order))
+    reasons = _reasons(results.values())
+    codes = np.zeros(values.shape, np.min_scalar_type(len(reasons)))
+    rows = np.argsort(order)
     for column, result in enumerate(results.values()):
-        if result.reasons:
-            given = [reasons.setdefault(text, len(reasons)) for text in result.reasons.values()]
-            codes[list(result.reasons), column] = given
+        if count := len(result.reasons):
+            given = np.fromiter(map(reasons.get, result.reasons.values()), codes.dtype, count)
+            codes[rows[np.fromiter(result.reasons, int, count)], column] = given
     step = min(len(order), max(1, ROW_GROUP_ROWS // len(results)))
-    feature_at, key_at = np.indices((step, len(results)), np.int32).reshape(2, -1)
-    zeros = np.zeros_like(key_at)
+    feature_at = np.repeat(_positions(step), len(results))
+    key_at = np.tile(_positions(len(results)), step)
+    zeros = np.zeros(key_at.size, np.uint8)
     for start in range(0, len(order), step):
-        chosen = order[start : start + step]
-        numbers = values[chosen].ravel()
+        part = slice(start, start + step)
+        numbers = values[part].ravel()
         is_finite, count = np.isfinite(numbers), len(numbers)
-        why = _where(codes[chosen].ravel(), ~is_finite)
         columns = {
             "content_key": _repeated(key_at[:count], list(results)),
             "feature_set": _repeated(zeros[:count], [feature_set]),
-            "feature": _repeated(feature_at[:count], [features[position] for position in chosen]),
+            "feature": _repeated(feature_at[:count], [features[n] for n in order[part]]),
             "value": _where(numbers, is_finite),
-            "null_reason": _repeated(why, list(reasons)),
+            "null_reason": _repeated(_where(codes[part].ravel(), ~is_finite), list(reasons)),
         }
-        yield pa.table(columns)
+        schema = [pa.field(name, each.type, name in NULLABLE) for name, each in columns.items()]
+        yield pa.table(columns, pa.schema(schema))
+
+
+def _by_feature(vectors: Sequence[Any], order: NDArray[np.intp]) -> NDArray[np.float64]:
+    """A column for each vector, with its values in this order. Only one large array is made."""
+    matrix = np.empty((len(order), len(vectors)))
+    for start in range(0, len(vectors), CACHED_VECTORS):
+        part = slice(start, start + CACHED_VECTORS)
+        matrix[:, part] = np.take(vectors[part], order, axis=1).T
+    return matrix
+
+
+def _reasons(results: Iterable[Result]) -> dict[str, int]:
+    """A number for each reason. That of a NULL with no reason of its own is 0."""
+    texts = {"undefined": None}
+    for result in results:
+        texts |= dict.fromkeys(result.reasons.values())
+    return {text: number for number, text in enumerate(texts)}
 
 
 def keyed_rows(results: Mapping[str, Result]) -> dict[str, pa.Table]:
     """Each table of rows that the results hold, with their content keys."""
-    parts = defaultdict(list)
+    parts: dict[str, dict[str, pa.Table]] = defaultdict(dict)
     for key, result in results.items():
         for view, rows in result.rows.items():
             if len(rows):
-                parts[view].append(rows.add_column(0, "content_key", pa.repeat(key, len(rows))))
-    return {
-        view: pa.concat_tables(rows, promote_options="permissive") for view, rows in parts.items()
-    }
+                parts[view][key] = rows
+    return {view: _with_keys(tables) for view, tables in parts.items()}
+
+
+def _with_keys(tables: Mapping[str, pa.Table]) -> pa.Table:
+    owners = np.repeat(np.arange(len(tables)), list(map(len, tables.values())))
+    rows = pa.concat_tables(tables.values(), promote_options="permissive")
+    return rows.add_column(0, "content_key", pa.array(list(tables)).take(owners))
 
 
 def write_parquet(path: Path, groups: list[pa.Table], key_count: int, footer: str) -> None:
@@ -80,7 +113,7 @@ def write_parquet(path: Path, groups: list[pa.Table], key_count: int, footer: st
         pq.ParquetWriter(
             partial,
             schema,
-            compression="zstd",
+            compression={name: "none" if name in UNCOMPRESSED else "zstd" for name in schema.names},
             use_dictionary=texts,
             use_byte_stream_split=numbers,
             write_statistics=texts,
