@@ -17,7 +17,16 @@ from speechmart.settings.audio import AudioSettings
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 SETS = ("egemaps", "emo_large", "praat", "compare")
-TOTALS = {"Stegmann's three": ("decoding", *SETS[:3]), "all four": ("decoding", *SETS)}
+# The openSMILE sets of a study share one pass, so they are timed together.
+PASSES = {
+    "praat": ("praat",),
+    "egemaps, emo_large": SETS[:2],
+    "those and compare": (*SETS[:2], "compare"),
+}
+TOTALS = {
+    "Stegmann's three": ("decoding", "praat", "egemaps, emo_large"),
+    "all four": ("decoding", "praat", "those and compare"),
+}
 OPTIONS = AudioSettings().model_dump()
 
 
@@ -31,19 +40,28 @@ def timed(clock, step, function, *arguments):
 def read(path):
     audio = reader("audio")
     track = audio.decode(path.name, path.read_bytes(), OPTIONS)
-    return Sample({"audio": audio.select(track, None, OPTIONS).signal})
+    return audio.select(track, None, OPTIONS).signal
+
+
+def extract(audio, names):
+    sample = Sample({"audio": audio}, set_names=names)
+    return {name: feature_set(name).extract(sample, OPTIONS).values for name in names}
 
 
 def measure(paths):
     """Each side's time by step, and each set's largest relative difference."""
     ours, theirs, found, expected = Counter(), Counter(), defaultdict(list), defaultdict(list)
     for path in paths:  # in turn, so that both meet the same load on the machine
-        sample = timed(ours, "decoding", read, path)
+        audio, values = timed(ours, "decoding", read, path), {}
+        for step, names in PASSES.items():
+            values |= timed(ours, step, extract, audio, names)
         samples = timed(theirs, "decoding", yardstick.load, path)
         for name in SETS:
-            found[name].append(timed(ours, name, feature_set(name).extract, sample, OPTIONS).values)
+            found[name].append(values[name])
             expected[name].append(timed(theirs, name, yardstick.features, samples, name))
-    return ours, theirs, {name: difference(name, found[name], expected[name]) for name in SETS}
+    by_pass = {step: sum(theirs[name] for name in names) for step, names in PASSES.items()}
+    worst = {name: difference(name, found[name], expected[name]) for name in SETS}
+    return ours, dict(theirs) | by_pass, worst
 
 
 def difference(name, found, expected):
@@ -63,11 +81,11 @@ def main(most=64):
         measure(paths[:1])  # imports and first calls
         ours, theirs, worst = measure(paths)
         print(f"\n{folder}, {len(paths)} clips")
-        print(f"{'':17} script ms   ours ms  ratio  largest relative difference")
+        print(f"{'':19} script ms   ours ms  ratio")
         for label, steps in ({step: (step,) for step in ours} | TOTALS).items():
             script, own = (sum(map(side.get, steps)) * 1e3 / len(paths) for side in (theirs, ours))
-            check = f"{worst[label]:9.1e}" if label in SETS else ""
-            print(f"{label:17}{script:10.1f}{own:10.1f}{script / own:7.2f}{check}")
+            print(f"{label:19}{script:10.1f}{own:10.1f}{script / own:7.2f}")
+        print("Largest relative difference:", ", ".join(f"{n} {x:.0e}" for n, x in worst.items()))
 
 
 if __name__ == "__main__":

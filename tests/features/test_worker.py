@@ -32,7 +32,7 @@ def test_the_sets_for_audio_import_neither_pandas_nor_pydantic(tmp_path):
     (tmp_path / "p1_sentence.wav").write_bytes(files["p1_sentence.wav"])
     (tmp_path / "study.toml").write_text(SETTINGS)
     study, hashes = load_study(tmp_path), {path: hash_bytes(data) for path, data in files.items()}
-    sets = ["egemaps", "emo_large", "praat", "compare", "aligned"]
+    sets = ["egemaps", "emo_large", "praat", "compare", "clinical", "aligned"]
     plan = make_plan(study, take_inventory(study).recordings, hashes, sets)
     parcel = pickle.dumps(Parcel(plan.jobs, files, plan.attachments))
     subprocess.run([sys.executable, "-c", IN_THE_WORKER], input=parcel, check=True)

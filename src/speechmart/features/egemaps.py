@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from speechmart.features.base import Feature
-from speechmart.features.smile_config import AS_ONE_ARRAY, as_text, component, packaged
+from speechmart.features.smile_config import AS_ONE_ARRAY, component, packaged
 from speechmart.features.smile_names import FUNCTIONALS, Descriptor, feature_from_name
 from speechmart.features.smile_set import smile_set
 
@@ -56,8 +56,8 @@ WHOLE_RECORDING = {
 
 # Harmonics count up to a fifth above the highest formant, which is sought below 5,500 Hz.
 HIGHEST_HARMONIC_HZ, HIGH_PITCH_HZ = 6600, 132
-_HARMONICS = [
-    "HarmonicsToNoiseRatioACFLogdB",
+_HNR = "HarmonicsToNoiseRatioACFLogdB"
+_HARMONIC_LEVELS = [
     *(f"HarmonicDifferenceLogRelH1-{other}" for other in ("H2", "A3")),
     *(f"FormantAmplitudeByMaxHarmonicLogRelF0[{n}]" for n in (1, 2, 3)),
 ]
@@ -83,10 +83,10 @@ def config() -> str:
         "egemaps/v02/eGeMAPSv02_core.func.conf.inc",
     ]
     return "".join(
-        _harmonics_by_pitch(level, each.settings)
-        if each.kind == "cHarmonics"
-        else as_text({level: each})
-        for level, each in packaged(files, outputs).items()
+        _harmonics_by_pitch(level, settings)
+        if kind == "cHarmonics"
+        else component(level, kind, **settings)
+        for level, (kind, settings) in packaged(files, outputs).items()
     )
 
 
@@ -98,46 +98,31 @@ def _harmonics_by_pitch(level: str, settings: dict[str, str]) -> str:
     for the other's frames, and their sum gets the names that later components expect.
     """
     pitch, others = settings["reader.dmLevel"].split(";", 1)
-
-    def only(voice: str, name: str, reads: str, **more: int) -> str:
-        """Zeros in place of the frames whose first value, the pitch, is not the voice's."""
-        side = {"invert": 1} if voice == "low" else {"allowEqual": 1}
-        return component(
-            name, "cValbasedSelector", reads, threshold=HIGH_PITCH_HZ, zeroVec=1, **side, **more
-        )
-
-    low = settings | {"reader.dmLevel": f"low_pitch;{others}"}
-    high = settings | {"reader.dmLevel": f"high_pitch;{others}"}
-    fewer = {"nHarmonics": HIGHEST_HARMONIC_HZ // HIGH_PITCH_HZ, "logRelValueFloorUnvoiced": 0}
-    return "".join(
-        [
-            component("f0", "cDataSelector", pitch, selected="F0final"),
-            only("low", "low_pitch", "f0"),
-            only("high", "high_pitch", "f0"),
-            component("low_or_floor", "cHarmonics", **low),
-            only("low", "low_fields", "f0;low_or_floor", removeIdx=1),
-            component("high_fields", "cHarmonics", **high | fewer),
-            *(
-                component(
-                    voice,
-                    "cVectorConcat",
-                    f"{voice}_fields",
-                    nameAppend=voice,
-                    copyInputName=0,
-                    **AS_ONE_ARRAY,
-                )
-                for voice in ("low", "high")
-            ),
-            component("sum", "cVectorBinaryOperation", "low;high", fieldNames=["low", "high"]),
-            component(
-                level,
-                "cDataSelector",
-                "sum",
-                selected=[f"low[{n}]" for n in range(len(_HARMONICS))],
-                newNames=_HARMONICS,
-            ),
-        ]
-    )
+    low = settings | {"reader.dmLevel": f"low_f0;{others}", "computeAcfHnrLogdB": 0}
+    high = low | {
+        "reader.dmLevel": f"high_f0;{others}",
+        "nHarmonics": HIGHEST_HARMONIC_HZ // HIGH_PITCH_HZ,
+        "logRelValueFloorUnvoiced": 0,
+    }
+    hnr_alone = settings | {"formantAmplitudes": 0, "harmonicDifferencesLog": 0}
+    by_f0 = {"threshold": HIGH_PITCH_HZ, "zeroVec": 1}  # which is the first value that they read
+    renamed = AS_ONE_ARRAY | {"copyInputName": 0}
+    sums = [f"low[{n}]" for n in range(len(_HARMONIC_LEVELS))]
+    names = {"selected": [_HNR, *sums], "newNames": [_HNR, *_HARMONIC_LEVELS]}
+    parts = [
+        component("f0", "cDataSelector", pitch, selected="F0final"),
+        component("low_f0", "cValbasedSelector", "f0", invert=1, **by_f0),
+        component("low_all", "cHarmonics", **low),  # it takes a high frame for an unvoiced one
+        component("low_own", "cValbasedSelector", "f0;low_all", invert=1, removeIdx=1, **by_f0),
+        component("low", "cVectorConcat", "low_own", nameAppend="low", **renamed),
+        component("high_f0", "cValbasedSelector", "f0", allowEqual=1, **by_f0),
+        component("high_own", "cHarmonics", **high),
+        component("high", "cVectorConcat", "high_own", nameAppend="high", **renamed),
+        component("sum", "cVectorBinaryOperation", "low;high", fieldNames=["low", "high"]),
+        component("hnr", "cHarmonics", **hnr_alone),
+        component(level, "cDataSelector", "hnr;sum", **names),
+    ]
+    return "".join(parts)
 
 
 def _feature(name: str) -> Feature:

@@ -5,7 +5,7 @@ from typing import Any, Self
 from pydantic import Field, FieldSerializationInfo, field_serializer, model_validator
 
 from speechmart.settings.base import Section
-from speechmart.settings.plain import PRAAT_RANGE_HZ as PRAAT_RANGE_HZ
+from speechmart.settings.plain import PRAAT_RANGE_HZ
 
 
 class AudioSettings(Section):

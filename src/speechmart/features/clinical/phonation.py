@@ -28,7 +28,7 @@ from speechmart.features.clinical.perturbation import measure_perturbation
 from speechmart.features.clinical.vowel import find_vowel
 from speechmart.features.pitch.tracking import RANGE_HZ, track_pitch
 from speechmart.features.smile_set import TOO_SHORT, UNVOICED
-from speechmart.settings.audio import PRAAT_RANGE_HZ
+from speechmart.settings.plain import PRAAT_RANGE_HZ
 
 MARGIN_S = 0.02
 LEAST_VOICED_SHARE = 0.25  # below it, the pitch found is mostly a resonance ringing
