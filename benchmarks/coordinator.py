@@ -14,14 +14,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from distributed import Client
 
-from speechmart.features.extract import Parcel, extract_parcel
+from speechmart.features.extract import Parcel
 from speechmart.features.plan import hash_bytes, make_plan
 from speechmart.features.registry import feature_set
+from speechmart.features.worker import Worker
 from speechmart.inventory.scan import take_inventory
 from speechmart.settings.load import load_study
 from speechmart.settings.study import ExtractionSettings
@@ -65,12 +66,16 @@ def start_cluster(folder, stack):
 
 
 def worker_ms(folder, plan, jobs):
-    """The CPU time of extracting one recording, once the first has loaded the libraries."""
+    """A worker's CPU time for a recording, less that of starting."""
     files = {job.recording.path: (folder / job.recording.path).read_bytes() for job in jobs}
-    results = extract_parcel(Parcel(jobs, files, plan.attachments))
-    next(results)
-    start = time.process_time()
-    return 1e3 / len(list(results)) * (time.process_time() - start)
+
+    def cpu_s(count):
+        before = sum(os.times()[2:4])  # of the child processes that have ended
+        with closing(Worker()) as worker:
+            worker.extract(Parcel(jobs[:count], files, plan.attachments))
+        return sum(os.times()[2:4]) - before
+
+    return 1e3 * (cpu_s(len(jobs)) - cpu_s(10)) / (len(jobs) - 10)
 
 
 def main(count=4000):
@@ -94,7 +99,7 @@ def main(count=4000):
         spent_ms = (time.process_time() - start) * 1e3 / count
         main_ms = (time.thread_time() - main_start) * 1e3 / count
         size_kb = sum(path.stat().st_size for path in folder.glob("batches/*")) / 1e3 / count
-        work_ms = worker_ms(folder, plan, plan.jobs[:: max(1, count // 60)])
+        work_ms = worker_ms(folder, plan, plan.jobs[:: max(1, count // 130)])
     print(f"{spent_ms:.2f} ms of the coordinator's CPU and {size_kb:.1f} kB a recording")
     print(f"{main_ms:.2f} ms of it in the thread that feeds the workers")
     print(

@@ -78,9 +78,9 @@ def _open_pool(
     size = sum(sizes[path] for path in _paths(plan.jobs))
     count = min(len(plan.jobs), math.ceil(len(plan.jobs) / WORKER_RECORDINGS + size / WORKER_BYTES))
     if count > 1:
-        from dask.system import CPU_COUNT  # which heeds a container's limit
+        from joblib import cpu_count  # which heeds a container's limit
 
-        count = min(count, settings.workers or CPU_COUNT)
+        count = min(count, settings.workers or cpu_count())
     return _local_pool(count)
 
 

@@ -1,7 +1,6 @@
 """The work on one recording: decode each file once, then compute each feature set."""
 
-import faulthandler
-import os
+import signal
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
 
 # The default time limit of a recording: far above what any set needs on a slow machine.
 BASE_LIMIT_S, LIMIT_PER_AUDIO_S = 300.0, 10.0
+LONGEST_ALARM_S = 1e8  # that every system can set
 REFUSALS = ("PraatError", "MemoryError")  # of one signal; named, so that Praat need not be loaded
 Decoded = dict[Modality, tuple[object, Any]]  # the last file of each kind, which phrases share
 Extracted = dict[str, tuple[Sequence[Feature], Values]]  # by feature set
@@ -46,22 +46,21 @@ def extract_parcel(parcel: Parcel) -> Iterator[dict[str, Result]]:
     for job in parcel.jobs:
         with _watchdog(parcel.time_limit_s) as allow:
             results = _run_job(job, parcel, decoded, allow)
-        yield results
+        yield {key: result.narrowed() for key, result in results.items()}
 
 
 @contextmanager
 def _watchdog(limit_s: float | None) -> Iterator[Callable[[float], None]]:
-    """faulthandler's timer needs no interpreter lock, which a hung Praat never gives up."""
-    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+    """The system's alarm needs no interpreter lock, which a hung Praat never gives up."""
 
-        def allow(audio_s: float) -> None:
-            seconds = limit_s or BASE_LIMIT_S + LIMIT_PER_AUDIO_S * audio_s
-            faulthandler.dump_traceback_later(seconds, exit=True, file=nowhere)
+    def allow(audio_s: float) -> None:
+        seconds = limit_s or BASE_LIMIT_S + LIMIT_PER_AUDIO_S * audio_s
+        signal.setitimer(signal.ITIMER_REAL, min(seconds, LONGEST_ALARM_S))
 
-        try:
-            yield allow
-        finally:
-            faulthandler.cancel_dump_traceback_later()
+    try:
+        yield allow
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _read_files(

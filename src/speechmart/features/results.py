@@ -1,6 +1,6 @@
 """What extraction hands to storage."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
@@ -26,6 +26,15 @@ class Result:
     """One reading of a file, or one feature set's values for a recording."""
 
     note: Note
-    values: NDArray[np.float64] | None = None
+    values: NDArray[np.floating] | None = None
     reasons: dict[int, str] = field(default_factory=dict)
     rows: dict[str, "pa.Table"] = field(default_factory=dict)  # by the view that shows them
+
+    def narrowed(self) -> "Result":
+        """With its values in single precision if that changes none, as for openSMILE's."""
+        if self.values is None:
+            return self
+        with np.errstate(over="ignore"):
+            single = self.values.astype(np.float32)
+        is_same = np.array_equal(single, self.values, equal_nan=True)
+        return replace(self, values=single) if is_same else self

@@ -1,23 +1,26 @@
 """A child process that extracts recordings, so that a crash or a hang ends nothing else.
 
 It is reached through its pipes alone. Nothing listens, so no other account can send it work.
+It starts no thread: in a process that has ever had two, the C library's locks slow openSMILE down.
 """
 
+import fcntl
 import gc
 import os
 import pickle
+import signal
 import subprocess
 import sys
-import threading
 import traceback
 from contextlib import suppress
-from queue import SimpleQueue
+from typing import BinaryIO
 
 from speechmart.features.extract import Parcel, extract_parcel
 from speechmart.features.results import Result
 
 ENVIRONMENT = {
     **{f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")},
+    "JE_ARROW_MALLOC_CONF": "background_thread:false",  # or importing PyArrow starts a thread
     # By default every large array that is freed goes back to the system, which costs time.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**28),
@@ -29,16 +32,21 @@ class Worker:
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
+        self._lifeline: BinaryIO | None = None  # a pipe that nothing is written to
         self._is_stopped = False
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        process = self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=ENVIRONMENT | dict(os.environ) | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            process_group=0,  # Ctrl-C is the run's to handle
-        )
+        its_end, our_end = os.pipe()
+        self._lifeline = os.fdopen(our_end, "wb")
+        with os.fdopen(its_end, "rb"):
+            process = self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__, str(its_end)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                pass_fds=[its_end],
+                env=ENVIRONMENT | dict(os.environ) | {"PYTHONPATH": os.pathsep.join(sys.path)},
+                process_group=0,  # Ctrl-C is the run's to handle
+            )
         assert process.stdout
         if self._is_stopped or not process.stdout.read(1):
             self.close()
@@ -76,6 +84,8 @@ class Worker:
         if process:
             with suppress(BrokenPipeError), process:
                 process.kill()
+        if self._lifeline:
+            self._lifeline.close()
 
 
 def _portable(error: Exception) -> Exception:
@@ -89,18 +99,25 @@ def _portable(error: Exception) -> Exception:
     return copy
 
 
-def _serve() -> None:
+def _end_with(lifeline: int) -> None:
+    """Has the system end this process when the pipe closes, so it cannot outlive a killed run.
+
+    Linux does so at once, whatever the process is doing. Elsewhere it ends at its next answer.
+    """
+    fatal = signal.SIGIO, signal.SIGALRM  # the second is a recording's time limit
+    for each in fatal:  # the run may have been started with them ignored or blocked
+        signal.signal(each, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, fatal)
+    with suppress(OSError):  # some sandboxes send no signals for pipes
+        fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+
+
+def _serve(lifeline: int) -> None:
+    _end_with(lifeline)
     gc.set_threshold(100_000)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not mix with the answers
-    parcels: SimpleQueue[Parcel] = SimpleQueue()
-
-    def listen() -> None:
-        try:
-            while True:
-                parcels.put(pickle.load(sys.stdin.buffer))
-        finally:
-            os._exit(0)  # the pipe has closed, so this process cannot outlive even a killed run
 
     def send(data: bytes) -> None:
         try:
@@ -109,15 +126,18 @@ def _serve() -> None:
         except BrokenPipeError:
             os._exit(0)
 
-    threading.Thread(target=listen, daemon=True).start()
     send(b"!")  # it has started
     while True:
         try:
-            for results in extract_parcel(parcels.get()):
+            parcel = pickle.load(sys.stdin.buffer)
+        except (EOFError, pickle.UnpicklingError):  # the run has ended
+            os._exit(0)
+        try:
+            for results in extract_parcel(parcel):
                 send(pickle.dumps(results))
         except Exception as error:
             send(pickle.dumps(_portable(error)))
 
 
 if __name__ == "__main__":
-    _serve()
+    _serve(int(sys.argv[1]))
