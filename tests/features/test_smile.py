@@ -11,7 +11,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from audio_files import OPTIONS, named, read, sample, vowel, whisper
-from speechmart.features import compare, egemaps, emo_large, smile
+from speechmart.features import compare, egemaps, emo_large, smile, smile_set
 from speechmart.features.compare import COMPARE
 from speechmart.features.egemaps import EGEMAPS
 from speechmart.features.emo_large import EMO_LARGE
@@ -43,10 +43,10 @@ def test_egemaps_equals_the_library_on_both_sides_of_the_high_pitch(rate):
     """Resonances near the highest formant make the last harmonics that are sought count."""
     time_s = np.arange(rate) / rate
     cycles = np.cumsum(egemaps.HIGH_PITCH_HZ + 12 * np.sin(2 * np.pi * time_s)) / rate
-    sound = np.diff(np.floor(cycles), prepend=0)
+    sound = pulses = np.diff(np.floor(cycles), prepend=0)
     for hz in (300, min(4500, 0.4 * rate), min(5400, 0.45 * rate)):
         ringing = np.exp(-300 * time_s[:200]) * np.sin(2 * np.pi * hz * time_s[:200])
-        sound = sound + np.convolve(np.diff(np.floor(cycles), prepend=0), ringing)[:rate]
+        sound = sound + np.convolve(pulses, ringing)[:rate]
     samples = np.rint(6000 * sound).astype(np.int16)
     expected = opensmile.Smile(opensmile.FeatureSet.eGeMAPSv02)(samples / np.float32(32768), rate)
     found = EGEMAPS.extract(sample(samples, rate), OPTIONS).values
@@ -67,6 +67,23 @@ def test_sets_that_share_a_pass_give_what_each_gives_alone(sets, voiced_ms, whis
         together, alone = each.extract(shared, OPTIONS), each.extract(sample(samples), OPTIONS)
         assert np.array_equal(together.values, alone.values, equal_nan=True)
         assert together.reasons == alone.reasons
+
+
+@pytest.mark.parametrize(("longest_s", "expected"), [(0.3, [2]), (0.1, [1, 1])])
+def test_a_long_recording_takes_its_sets_one_at_a_time(monkeypatch, longest_s, expected):
+    passes, real = [], smile.run_together
+
+    def counted(configs, *signal):
+        passes.append(len(configs))
+        return real(configs, *signal)
+
+    monkeypatch.setattr(smile, "run_together", counted)
+    monkeypatch.setattr(smile_set, "LONGEST_SHARED_S", longest_s)
+    recording = sample(vowel(0.2))
+    recording.set_names = ("egemaps", "praat", "compare")
+    for each in (EGEMAPS, COMPARE):
+        each.extract(recording, OPTIONS)
+    assert passes == expected
 
 
 def test_egemaps_and_compare_share_their_spectra():
@@ -169,8 +186,9 @@ from audio_files import OPTIONS, read, sample, vowel, wav
 from speechmart.features.registry import feature_set
 data = wav(np.tile(vowel(10, 44100), 6 * int(sys.argv[1])), rate=44100)
 recording = sample(read(data).signal.samples)
-for name in ("egemaps", "emo_large", "praat", "compare"):
-    assert np.isfinite(feature_set(name).extract(recording, OPTIONS).values).all()
+recording.set_names = ("egemaps", "emo_large", "praat", "compare")
+for chosen in list(map(feature_set, recording.set_names)):
+    assert np.isfinite(chosen.extract(recording, OPTIONS).values).all()
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
     short, long = (

@@ -12,8 +12,17 @@ from speechmart.readers.base import Options
 
 UNVOICED = "no voiced frames"
 TOO_SHORT = "too short to analyse"
+LONGEST_SHARED_S = 300  # a shared pass holds the contours of all its sets in memory at once
 
 _CONFIGS: dict[str, Callable[[], str]] = {}  # of the sets that have been loaded, by name
+
+
+def _sharing_with(name: str, sample: Sample) -> tuple[str, ...]:
+    """The sets that are measured in one pass with this one, itself included."""
+    audio = sample.signals["audio"]
+    if name not in sample.set_names or len(audio.samples) > LONGEST_SHARED_S * audio.rate:
+        return (name,)
+    return tuple(each for each in sample.set_names if each in _CONFIGS)
 
 
 def _run(sample: Sample, names: tuple[str, ...]) -> dict[str, NDArray[np.float64]]:
@@ -49,8 +58,7 @@ def smile_set(
         return [n for n, name in enumerate(smile.names(config())) if needs_voice(name)]
 
     def extract(sample: Sample, options: Options) -> Values:
-        together = tuple(each for each in sample.set_names if each in _CONFIGS)
-        values = sample.once(_run, together if name in together else (name,))[name].copy()
+        values = sample.once(_run, _sharing_with(name, sample))[name].copy()
         if np.isnan(values).all():
             return Values(values, dict.fromkeys(range(len(values)), TOO_SHORT))
         if values[voicing[0]] != 0:
