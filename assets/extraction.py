@@ -92,18 +92,19 @@ def extraction(
     cluster = settings.extraction.model_copy(update={"scheduler": address})
     extracted = extract_missing(settings.folder, cluster, plan, files, store, context.log.info)
     tables = {"recording_readings": index.readings(plan.jobs, store)}
-    usable = set(tables["recording_readings"].query("is_usable").content_key)
+    usable = set(tables["recording_readings"].query("is_usable").content_key.tolist())
+    ids = [job.recording.recording_id for job in plan.jobs]
     tables["recording_readings"].attrs["extracted"] = len(extracted)
     for name in names:
         needs = feature_set(name).needs
         rows = [
-            (job.recording.recording_id, wanted.key, *wanted.provenance.values())
-            for job in plan.jobs
+            (recording_id, wanted.key, *wanted.provenance.values())
+            for recording_id, job in zip(ids, plan.jobs, strict=True)
             if (wanted := job.sets.get(name))
             and wanted.key in store.notes
             and job.readings[needs] in usable
         ]
-        tables[set_table_name(name)] = pd.DataFrame(rows, columns=SET_COLUMNS)
+        tables[set_table_name(name)] = pd.DataFrame(rows, columns=SET_COLUMNS, dtype=object)
         new = [job.recording.recording_id for job in extracted if name in job.sets]
         tables[set_table_name(name)].attrs = {
             "extracted": len(new),
@@ -116,13 +117,15 @@ def _to_redo(config: ExtractionConfig, jobs: list[Job], store: BatchStore) -> se
     """With both participants and sets named, only those sets of those participants."""
     people = {canonical_id(name) for name in config.afresh_participants}
     sets = {name.lower() for name in config.afresh_feature_sets}
+    if not (people or sets or config.retry):
+        return set()
     if unknown := sets - {name for job in jobs for name in job.sets}:
         raise InputError(f"This run extracts no feature set `{min(unknown)}`.")
     if unknown := people - {canonical_id(job.recording.participant_id) for job in jobs}:
         raise InputError(f"There are no recordings of participant `{min(unknown)}` to extract.")
     keys: set[str] = set()
     for job in jobs:
-        own = [*job.readings.values(), *(wanted.key for wanted in job.sets.values())]
+        own = job.content_keys
         if config.retry:
             keys.update(key for key in own if store.notes.get(key, {}).get("can_retry"))
         if canonical_id(job.recording.participant_id) in people or (sets and not people):
@@ -150,12 +153,18 @@ def _index_tables(study: Study) -> Parents:
 )
 def feature_index(warehouse: Warehouse, settings: list[str]) -> Tables:
     """Ties the stored results to recordings, and lists the batches that hold them."""
-    sets = {name: warehouse.query(f"from {set_table_name(name)}") for name in settings}
-    readings = warehouse.query("from recording_readings")
-    hashes = dict(warehouse.connection.execute("select path, sha256 from files").fetchall())
-    tables = index.index_batches(sets, readings, hashes, warehouse.store)
+
+    def query(sql: str) -> pd.DataFrame:  # with no Python object for each of many texts
+        frame: pd.DataFrame = warehouse.connection.sql(sql).to_arrow_table().to_pandas()
+        return frame
+
+    sets = {name: query(f"from {set_table_name(name)}") for name in settings}
+    readings = query("from recording_readings").merge(
+        query("select path, sha256 from files"), "left"
+    )
+    tables = index.index_batches(sets, readings, warehouse.store)
     with_files = "recording_id in (select recording_id from listed_files) as has_files"
-    listed = warehouse.query(f"select *, {with_files} from listed_recordings")
+    listed = query(f"select *, {with_files} from listed_recordings")
     tables["recordings"] = index.recordings(listed, readings, warehouse.store)
     files = tables["parquet_files"]
     return tables | {view: files[files.view_name == view] for view in _parquet_views()}

@@ -68,13 +68,15 @@ def inventory(
     known = _known_hashes(warehouse, signatures)
     found = take_inventory(settings, forgotten, known)
     included = [recording for recording in found.recordings if not recording.excluded]
-    used = {recording.recording_id for recording in included}
+    used = {recording.recording_id for recording in included} if found.feature_tables else set()
     limits = {
         f.path: reader(modality).max_bytes for r in included for modality, f in r.files.items()
     }
     files, unreadable = _hash_files(settings.folder, limits, signatures, known)
     if not config.allow_removal:
-        refuse_mass_removal(warehouse.layout, dict(zip(files.path, files.sha256, strict=True)))
+        refuse_mass_removal(
+            warehouse.layout, dict(zip(files.path.tolist(), files.sha256.tolist(), strict=True))
+        )
     unlimited = {path: sys.maxsize for path in found.sheet_paths if path not in limits}
     sheets, _ = _hash_files(settings.folder, unlimited, signatures, known)
     context.log.info(
@@ -128,10 +130,11 @@ def _hash_files(
             return Problem("error", "cannot_open", f"Cannot be opened: {error.strerror}.", path)
 
     with ThreadPoolExecutor(4) as pool:
-        described = list(pool.map(describe, sorted(max_bytes.keys() - known.keys())))
+        described = list(pool.map(describe, sorted(p for p in max_bytes if p not in known)))
     files = [row for row in described if not isinstance(row, Problem)] + [
         (path, int(signatures[path].split()[0]), known[path], signatures[path])
-        for path in max_bytes.keys() & known.keys()
+        for path in max_bytes
+        if path in known
     ]
     frame = pd.DataFrame(sorted(files), columns=["path", "size_bytes", "sha256", "signature"])
     return frame, [row for row in described if isinstance(row, Problem)]

@@ -12,7 +12,7 @@ from speechmart.features.registry import feature_set
 from speechmart.features.results import Result
 from speechmart.inventory.scan import take_inventory
 from speechmart.settings.load import load_study
-from speechmart.warehouse.batches import BATCH_RECORDINGS, NARROW_FEATURES, BatchStore
+from speechmart.warehouse.batches import LARGE_RECORDINGS, NARROW_FEATURES, BatchStore
 from speechmart.warehouse.layout import Layout
 
 
@@ -52,7 +52,7 @@ def _store(store, name, jobs, random):
     features = [f.name for f in feature_set(name).catalog(jobs[0].sets[name].options)]
     noise = partial(random.standard_normal, len(features), np.float32)
     levels = defaultdict(noise)
-    step = BATCH_RECORDINGS if len(features) > NARROW_FEATURES else len(jobs)
+    step = LARGE_RECORDINGS if len(features) > NARROW_FEATURES else len(jobs)
     for start in range(0, len(jobs), step):
         results = {}
         for job in jobs[start : start + step]:

@@ -31,9 +31,12 @@ from speechmart.warehouse.parquet import keyed_rows, value_rows, write_parquet
 
 Matrix = tuple[list[str], NDArray[np.float64]]
 Values = NDArray[np.floating[Any]]
+Positions = NDArray[np.intp] | slice  # of keys in a batch
+EVERY_KEY = slice(None)
 VALUES = "feature_values"
 BATCH_RECORDINGS = 250
 NARROW_FEATURES, NARROW_RECORDINGS = 400, 4000  # or narrow sets would be half of a query's files
+LARGE_SET, LARGE_RECORDINGS = 20_000, 1000  # each file adds to the time to look up a feature
 SMALL_BATCHES_TO_MERGE = 4
 KEEP_UNUSED_S = 30 * 24 * 3600  # so that a recording that comes back is not extracted again
 KEEP_RETIRED_S = 7 * 24 * 3600  # for readers that still hold an old release open
@@ -46,11 +49,6 @@ class Batch:
     layout: str | None  # names the list of features, which all its keys share; None for readings
     notes: dict[str, Note]  # by content key, in row order
     files: dict[str, str]  # by the view that reads each: its own, and those of its tables of rows
-
-
-def _capacity(features: Sequence[str] | None) -> int:
-    is_narrow = features is not None and len(features) <= NARROW_FEATURES
-    return NARROW_RECORDINGS if is_narrow else BATCH_RECORDINGS
 
 
 class BatchStore:
@@ -102,11 +100,17 @@ class BatchStore:
             self._adopt(written)
             self._save()
 
+    def _capacity(self, kind: str, features: Sequence[str] | None) -> int:
+        if features is not None and len(features) <= NARROW_FEATURES:
+            return NARROW_RECORDINGS
+        stored = sum(len(batch.notes) for batch in self.batches if batch.kind == kind)
+        return LARGE_RECORDINGS if stored > LARGE_SET and features else BATCH_RECORDINGS
+
     def _write_all(
         self, kind: str, features: Sequence[str] | None, results: list[tuple[str, Result]]
     ) -> list[Batch]:
         layout = None if features is None else digest(sorted(features))
-        written, capacity = [], _capacity(features)
+        written, capacity = [], self._capacity(kind, features)
         for start in range(0, len(results), capacity):
             part = dict(sorted(results[start : start + capacity]))
             notes = {key: result.note for key, result in part.items()}
@@ -140,7 +144,9 @@ class BatchStore:
     def _column(self, batch: Batch, name: str) -> pa.ChunkedArray:
         return pq.ParquetFile(self.folder / batch.name).read([name])[0]
 
-    def values(self, batch: Batch, start: int, stop: int) -> NDArray[np.float64]:
+    def values(
+        self, batch: Batch, start: int, stop: int, positions: Positions = EVERY_KEY
+    ) -> NDArray[np.float64]:
         """Keys × a range of the batch's features. Only the row groups that hold them are read."""
         file, count = pq.ParquetFile(self.folder / batch.name), len(batch.notes)
         sizes = (file.metadata.row_group(n).num_rows for n in range(file.num_row_groups))
@@ -149,7 +155,7 @@ class BatchStore:
         column = file.read_row_groups(range(first, last + 1), ["value"])[0]
         wanted = column.slice(start * count - edges[first], (stop - start) * count)
         values: NDArray[np.float64] = wanted.to_numpy()
-        return values.reshape(-1, count).T
+        return values.reshape(-1, count).T[positions]
 
     def matrix(self, keys: Sequence[str | None]) -> Matrix:
         """The sorted feature names, and a row of values for each key; NaN where there is none."""
@@ -160,7 +166,7 @@ class BatchStore:
         self,
         keys: Sequence[str | None],
         width: int,
-        values_of: Callable[[Batch, int, int], Values] | None = None,
+        values_of: Callable[[Batch, int, int, Positions], Values] | None = None,
     ) -> Iterator[tuple[list[str], Values]]:
         """`matrix` in runs of `width` features, so that a large study need not fit in memory.
 
@@ -188,7 +194,7 @@ class BatchStore:
                 first, last = spans[batch.layout]
                 if first == last:
                     continue
-                values = (values_of or self.values)(batch, first, last)[positions]
+                values = (values_of or self.values)(batch, first, last, positions)
                 if values.itemsize > matrix.itemsize:
                     with np.errstate(invalid="ignore"):  # the rows to come hold any bits
                         matrix = matrix.astype(values.dtype)
@@ -258,8 +264,8 @@ class BatchStore:
             old = [b for b in self.batches if now - self._unused.get(b.name, now) > KEEP_UNUSED_S]
             self._adopt([], old)
             self._save()
-        for (_, layout, _), batches in alike.items():
-            capacity = _capacity(self.features(batches[0]) if layout else None)
+        for (kind, layout, _), batches in alike.items():
+            capacity = self._capacity(kind, self.features(batches[0]) if layout else None)
             small = [batch for batch in batches if len(batch.notes) * 2 < capacity]
             for end in range(SMALL_BATCHES_TO_MERGE, len(small) + 1, SMALL_BATCHES_TO_MERGE):
                 self._rewrite(small[end - SMALL_BATCHES_TO_MERGE : end], wanted)

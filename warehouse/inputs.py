@@ -3,7 +3,7 @@
 import json
 import os
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from stat import S_ISDIR
 from typing import NamedTuple
@@ -38,27 +38,28 @@ def signature(stat: os.stat_result) -> str:
     return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 
 
-def _walk(paths: Iterable[str], skip: set[tuple[int, int]]) -> Iterator[tuple[str, os.stat_result]]:
-    """`skip` has the folders that are not entered, so that a link cannot lead in a circle."""
-    for path in paths:
+def scan(layout: Layout, watched: Iterable[str]) -> dict[str, str]:
+    """The signature of each file at or below these paths."""
+    signatures, prefix = {}, f"{layout.study}/"
+
+    def visit(path: str, skip: set[tuple[int, int]]) -> None:
+        """`skip` has the folders that are not entered, so that a link cannot lead in a circle."""
         try:
             stat = os.stat(path)  # noqa: PTH116 - pathlib triples the time
             if not S_ISDIR(stat.st_mode):
-                yield path, stat
+                signatures[path.removeprefix(prefix)] = signature(stat)
             elif (folder := (stat.st_dev, stat.st_ino)) not in skip:
-                with os.scandir(path) as entries:
-                    inside = [e.path for e in entries if not is_clutter(e.name)]
-                yield from _walk(inside, skip | {folder})
+                skip = skip | {folder}
+                for name in os.listdir(path):  # noqa: PTH208
+                    if not is_clutter(name):
+                        visit(f"{path}/{name}", skip)
         except OSError:
-            continue  # gone or unreadable: the run says which
+            pass  # gone or unreadable: the run says which
 
-
-def scan(layout: Layout, watched: Iterable[str]) -> dict[str, str]:
-    """The signature of each file at or below these paths."""
-    paths, prefix = [str(layout.study / path) for path in watched], f"{layout.study}/"
     own = [layout.root.stat()] if layout.root.exists() else []
-    found = _walk(paths, {(stat.st_dev, stat.st_ino) for stat in own})
-    return {path.removeprefix(prefix): signature(stat) for path, stat in found}
+    for path in watched:
+        visit(str(layout.study / path), {(stat.st_dev, stat.st_ino) for stat in own})
+    return signatures
 
 
 def scan_setup(layout: Layout) -> dict[str, str]:

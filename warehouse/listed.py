@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import cache
+from operator import attrgetter
 
 import pandas as pd
 
@@ -16,13 +17,13 @@ PLAIN = [field.name for field in fields(ListedRecording) if field.name not in ("
 
 
 def listed_tables(recordings: Sequence[ListedRecording]) -> dict[str, pd.DataFrame]:
-    rows = [
-        (r.recording_id, *(r.span or (None, None)), *(getattr(r, name) for name in PLAIN))
-        for r in recordings
-    ]
+    plain = attrgetter(*PLAIN)
+    rows = [(r.recording_id, *(r.span or (None, None)), *plain(r)) for r in recordings]
+    options = {id(file.options): file.options for r in recordings for file in r.files.values()}
+    settings = {place: json.dumps(each) for place, each in options.items()}  # most are shared
     files = [
-        (r.recording_id, modality, file.path, json.dumps(file.options))
-        for r in recordings
+        (row[0], modality, file.path, settings[id(file.options)])
+        for row, r in zip(rows, recordings, strict=True)
         for modality, file in r.files.items()
     ]
     return {

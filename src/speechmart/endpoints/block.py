@@ -1,5 +1,6 @@
 """Some features' values at every visit, on the scale on which they are analysed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,7 +21,7 @@ SIGNIFICANT = 0.05
 class Block:
     """A feature's value on its scale is `centre + unit × at(visits)`, so no square can overflow."""
 
-    feature_set: str
+    sets: list[str]  # each feature's set
     features: list[str]
     raw: Values  # visits × features, with NaN for missing
     low: Floats  # each feature's least raw value
@@ -37,12 +38,12 @@ class Block:
         self._factor, self._logged = varies / self.unit, np.flatnonzero(self.is_log)
 
     @classmethod
-    def of(cls, feature_set: str, features: list[str], values: Values) -> "Block":
+    def of(cls, sets: list[str], features: list[str], values: Values) -> "Block":
         """The features on their raw scale. An infinite value is a missing one."""
         low, high = np.array([np.fmin.reduce(values), np.fmax.reduce(values)], float)
         if np.isinf([low, high]).any():
-            return cls.of(feature_set, features, np.where(np.isinf(values), np.nan, values))
-        return cls(feature_set, features, values, low, high, np.zeros(len(features), bool))
+            return cls.of(sets, features, np.where(np.isinf(values), np.nan, values))
+        return cls(sets, features, values, low, high, np.zeros(len(features), bool))
 
     def with_logs(self, is_log: Flags) -> "Block":
         return replace(self, is_log=is_log.copy())
@@ -51,9 +52,18 @@ class Block:
         """Some of the features, in rising order."""
         if len(features) == len(self.features):
             return self
-        names = [self.features[number] for number in features]
+        sets, names = ([texts[n] for n in features] for texts in (self.sets, self.features))
         bounds, raw = (self.low[features], self.high[features]), self.raw.take(features, axis=1)
-        return Block(self.feature_set, names, raw, *bounds, self.is_log[features])
+        return Block(sets, names, raw, *bounds, self.is_log[features])
+
+    def split(self) -> Iterator["Block"]:
+        """Each feature as a block of its own, which holds on to no other's values."""
+        columns = np.empty(self.raw.shape[::-1], self.raw.dtype)
+        for first in range(0, len(self.raw), 512):  # in pieces, which is several times quicker
+            columns[:, first : first + 512] = self.raw[first : first + 512].T
+        for n, column in enumerate(columns):
+            parts = self.low[[n]], self.high[[n]], self.is_log[[n]]
+            yield Block([self.sets[n]], [self.features[n]], column[:, None].copy(), *parts)
 
     def at(self, visits: Integers) -> Floats:
         """A new array of the values at some visits, from -1 to 1, with a last axis of features."""

@@ -54,7 +54,7 @@ class Cohort:
 
     def learn(self, block: Block, everyone: Lines) -> None:
         """Offers the block's features to the composite."""
-        if self.learner and block.feature_set not in (ASSESSMENTS, COMPOSITES):
+        if self.learner and block.sets[0] not in (ASSESSMENTS, COMPOSITES):
             self.learner.add(block, everyone.among(self.timeline.members))
 
     def composite(self, q: Floats) -> tuple[dict[str, Any], list[dict[str, Any]]]:
@@ -92,7 +92,7 @@ class Cohort:
         count = scores.shape[1]
         values = np.full((self.timeline.rows.max() + 1, count), np.nan)
         values[self.timeline.rows] = scores
-        block = Block.of(COMPOSITES, [""] * count, values)
+        block = Block.of([COMPOSITES] * count, [""] * count, values)
         fits = progression(block, self.timeline, self.timeline.visits.lines(block))
         fit = {name: column[:2].copy() for name, column in fits.items()}
         for name in ("slope_per_month", "sd_slope", "sd_residual"):

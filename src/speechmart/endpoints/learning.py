@@ -15,7 +15,7 @@ from speechmart.endpoints.lines import Lines
 from speechmart.endpoints.progression import Timeline
 from speechmart.repeatability.intervals import q_values
 from speechmart.repeatability.layout import divide
-from speechmart.repeatability.stacks import Flags, Floats
+from speechmart.repeatability.stacks import Flags, Floats, Integers
 from speechmart.settings.endpoints import Term
 
 MIN_PARTICIPANTS = 8
@@ -31,14 +31,25 @@ MIN_SHRINKAGE = 0.2
 
 
 class Candidate(NamedTuple):
-    feature_set: str
-    feature: str
-    is_log: bool
-    centre: float
-    unit: float
-    values: Floats  # at each visit, less the participants' mean at month zero
+    block: Block  # of this feature alone
+    start: float  # the participants' mean at month zero, in the block's units
     slopes: Floats  # each participant's; NaN without one
     mean_slope: float
+
+    @property
+    def feature_set(self) -> str:
+        return self.block.sets[0]
+
+    @property
+    def feature(self) -> str:
+        return self.block.features[0]
+
+    @property
+    def unit(self) -> float:
+        return float(self.block.unit[0])
+
+    def at(self, visits: Integers) -> Floats:
+        return self.block.at(visits)[:, 0] - self.start
 
 
 class Learned(NamedTuple):
@@ -94,21 +105,9 @@ class Learner:
         block, lines = block.select(usable[places]), lines.select(places)
         starts = lines.mean - lines.slope * lines.mean_month
         centres = starts.sum(axis=0) / (lines.count > 0).sum(axis=0)
-        values, slopes = (
-            block.at(self.timeline.rows),
-            np.where(lines.is_followed, lines.slope, np.nan),
-        )
-        for column, (place, centre) in enumerate(zip(places, centres, strict=True)):
-            self.candidates[first + place] = Candidate(
-                block.feature_set,
-                block.features[column],
-                bool(block.is_log[column]),
-                block.centre[column] + centre * block.unit[column],
-                block.unit[column],
-                values[:, column] - centre,
-                slopes[:, column].copy(),
-                mean[-1, place],
-            )
+        slopes = np.where(lines.is_followed, lines.slope, np.nan).T
+        for place, one, centre, own in zip(places, block.split(), centres, slopes, strict=True):
+            self.candidates[first + place] = Candidate(one, centre, own.copy(), mean[-1, place])
 
     def finish(self) -> Learned | None:
         """None if some fold has no candidate at all."""
@@ -120,15 +119,17 @@ class Learner:
         for fold, (split, members) in enumerate(folds):
             chosen, weights = self._choose(fold, 1 if split else CANDIDATES)
             rows = members[people]
-            values = np.column_stack([candidate.values[rows] for candidate in chosen])
+            values = np.column_stack(
+                [candidate.at(self.timeline.rows[rows]) for candidate in chosen]
+            )
             held_out[rows, split] = weighted_sum(values, weights, people[rows])
         (chosen, weights), ([best], _) = self._choose(-1, CANDIDATES), self._choose(-1, 1)
         terms = [
             Term(
                 feature=f"{each.feature_set}.{each.feature}",
                 weight=float(f"{weight / each.unit:.6g}"),
-                centre=each.centre,
-                scale="log" if each.is_log else "raw",
+                centre=each.block.centre[0] + each.start * each.unit,
+                scale="log" if each.block.is_log[0] else "raw",
             )
             for each, weight in zip(chosen, weights, strict=True)
         ]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from speechmart.endpoints.block import Block
+from speechmart.repeatability.crossed import pick
 from speechmart.repeatability.layout import divide
 from speechmart.repeatability.stacks import Flags, Floats, Integers, dot
 
@@ -39,7 +40,7 @@ class Lines:
         return iter(vars(self).values())
 
     def select(self, features: Integers) -> "Lines":
-        return Lines(*(columns_of(part, features) for part in self))
+        return Lines(*(pick(part, features) for part in self))
 
     def among(self, people: Integers) -> "Lines":
         return self if len(people) == len(self.mean) else Lines(*(part[people] for part in self))
@@ -137,11 +138,6 @@ def _weigh(weights: Floats, values: Floats) -> Floats:
     if weights.shape[2] == 1:
         return np.asarray((weights.swapaxes(1, 2) @ values)[:, 0])
     return np.asarray(np.einsum("pvf,pvf->pf", weights, values))
-
-
-def columns_of(array: Floats, features: Integers) -> Floats:
-    """Some features, in rising order, of an array whose last axis has all or one for all."""
-    return array if array.shape[-1] in (1, len(features)) else array.take(features, axis=-1)
 
 
 def presence(values: Floats) -> Flags:

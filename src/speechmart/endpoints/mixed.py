@@ -12,7 +12,8 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from speechmart.endpoints.linear import Estimates, aliasing
-from speechmart.endpoints.lines import Lines, columns_of
+from speechmart.endpoints.lines import Lines
+from speechmart.repeatability.crossed import pick
 from speechmart.repeatability.newton import Surface, minimise
 from speechmart.repeatability.stacks import Flags, Floats, Integers, apply, dot, invert, product
 
@@ -140,7 +141,7 @@ class _Model:
 
     def _sums(self, g: Floats, features: Integers) -> list[Floats]:
         """All that `surface` needs of the participants. `g` is G's entries and its determinant."""
-        timing, line = columns_of(self.timing, features), self.line.take(features, axis=2)
+        timing, line = pick(self.timing, features), self.line.take(features, axis=2)
         volume = apply(timing.swapaxes(0, 1), g * [[1], [2], [1], [1]])
         volume += 1
         powers = np.empty((len(_POWERS), *volume.shape))
@@ -154,7 +155,7 @@ class _Model:
         def weighted(line: Floats) -> Floats:
             return np.asarray(precision[:2] * line[0] + precision[1:] * line[1])
 
-        information = self._information(moments[:3]) + columns_of(self.aliased, features)
+        information = self._information(moments[:3]) + pick(self.aliased, features)
         covariance, log_det = invert(information)
         effects = apply(covariance, self.design.T @ weighted(line).reshape(len(self.design), -1))
         line -= (self.design @ effects).reshape(line.shape)

@@ -18,7 +18,7 @@ from speechmart.endpoints.differences import Differences
 from speechmart.endpoints.lines import Lines
 from speechmart.endpoints.results import Results
 from speechmart.endpoints.scales import Scales
-from speechmart.repeatability.blocks import Features, Reader, Values, in_blocks, in_threads
+from speechmart.repeatability.blocks import Features, Reader, in_blocks, in_threads
 from speechmart.repeatability.layout import codes_of
 from speechmart.repeatability.stacks import Floats
 from speechmart.session_means import SessionMeans
@@ -84,16 +84,19 @@ class _Analysis:
         self.found: dict[tuple[str, ...], list[Columns]] = defaultdict(list)
 
     def of_recordings(self, features: Features) -> _Outcome:
-        values = features.values if self.means.is_identity else self.means.of(features.values)
-        return self.of_visits(features.feature_set, features.names, values)
+        sets, names, values = features
+        values = values if self.means.is_identity else self.means.of(values)
+        return self._of_visits(Block.of(sets, names, values), self.task.settings.scale)
 
-    def of_visits(self, feature_set: str, features: list[str], values: Values) -> _Outcome:
-        scale = "raw" if feature_set in (ASSESSMENTS, COMPOSITES) else self.task.settings.scale
-        block, lines = self.scales.choose(Block.of(feature_set, features, values), scale)
+    def _add_as_given(self, feature_set: str, names: list[str], values: Floats) -> None:
+        self.keep(self._of_visits(Block.of([feature_set] * len(names), names, values), "raw"))
+
+    def _of_visits(self, raw: Block, scale: str) -> _Outcome:
+        block, lines = self.scales.choose(raw, scale)
         found: dict[tuple[str, ...], Columns] = {}
         found["features",] = {
-            "feature_set": np.full(len(features), feature_set, object),
-            "feature": np.array(features, object),
+            "feature_set": np.array(block.sets, object),
+            "feature": np.array(block.features, object),
             "scale": np.array(["raw", "log"], object)[block.is_log.astype(int)],
         }
         for name, cohort in self.cohorts.items():
@@ -112,7 +115,7 @@ class _Analysis:
     def keep(self, outcome: _Outcome) -> None:
         block, lines, found = outcome
         for column, feature in enumerate(block.features) if self.wanted else ():
-            for name in self.wanted & {feature, f"{block.feature_set}.{feature}"}:
+            for name in self.wanted & {feature, f"{block.sets[column]}.{feature}"}:
                 self.terms[name].append(block.raw[:, column].astype(float))
         for cohort in self.cohorts.values():
             cohort.learn(block, lines)
@@ -121,8 +124,7 @@ class _Analysis:
 
     def finish(self) -> dict[str, pd.DataFrame]:
         if len(self.scores.columns):
-            scored = self.scores.to_numpy(float)
-            self.keep(self.of_visits(ASSESSMENTS, list(self.scores.columns), scored))
+            self._add_as_given(ASSESSMENTS, list(self.scores.columns), self.scores.to_numpy(float))
         # A bare name that two feature sets have is no better than one that none has.
         terms = {name: found[0] for name, found in self.terms.items() if len(found) == 1}
         applied = {
@@ -131,8 +133,7 @@ class _Analysis:
             if all(term.feature in terms for term in composite.terms)
         }
         if applied:
-            values = np.column_stack(list(applied.values()))
-            self.keep(self.of_visits(COMPOSITES, list(applied), values))
+            self._add_as_given(COMPOSITES, list(applied), np.column_stack(list(applied.values())))
         if not self.found:
             return {}
         columns = {

@@ -44,6 +44,10 @@ class Job:
     search: Search | None = None  # what is listened for in its audio
     audio_key: str | None = None  # of the whole file, which a visit's tasks share
 
+    @property
+    def content_keys(self) -> list[str]:
+        return [*self.readings.values(), *[wanted.key for wanted in self.sets.values()]]
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -72,7 +76,8 @@ class _Planner:
         self.attachments: dict[str, Mapping[str, bytes]] = {}
         self._code: dict[str, Versions] = {}
         self._readings: dict[str, KeyOf] = {}
-        self._sets: dict[tuple[str, str], tuple[KeyOf, Options, dict[str, str]]] = {}
+        self._last_options: tuple[Options | None, str] = None, ""
+        self._sets: dict[tuple[str, str, str], tuple[KeyOf, Options, dict[str, str]]] = {}
 
     def job(self, recording: ListedRecording, sets: Sequence[FeatureSet]) -> Job:
         """Readings whose span comes from the audio depend on the audio too."""
@@ -98,12 +103,20 @@ class _Planner:
 
     def _reading_key(self, recording: ListedRecording, modality: Modality) -> str:
         file = recording.files[modality]
-        settings = [splitext(file.path)[1].lower(), recording.span, file.options]
-        if (seen := f"{modality} {settings}") not in self._readings:
+        suffix = splitext(file.path)[1].lower()
+        if (
+            seen := f"{modality} {suffix} {recording.span} {self._as_text(file.options)}"
+        ) not in self._readings:
             source = reader(modality)
             code = {"speechmart reader": str(source.version)} | library_versions(source.libraries)
-            self._readings[seen] = Recipe(code, settings, {}).keys()
+            self._readings[seen] = Recipe(code, [suffix, recording.span, file.options], {}).keys()
         return self._readings[seen]({modality: self.file_hashes[file.path]})
+
+    def _as_text(self, options: Options) -> str:
+        """Most files have the very options of the one before."""
+        if options is not self._last_options[0]:
+            self._last_options = options, repr(options)
+        return self._last_options[1]
 
     def _wanted(
         self,
@@ -116,7 +129,7 @@ class _Planner:
         if name not in self._code:
             attached = self.attachments[name] = chosen.attachments(self.study)
             self._code[name] = software(name) | {n: hash_bytes(b) for n, b in attached.items()}
-        if (seen := (name, repr(settings))) not in self._sets:
+        if (seen := (name, self._as_text(settings[0]), repr(options))) not in self._sets:
             parts = (json.dumps(part, sort_keys=True) for part in (*settings, self._code[name]))
             provenance = dict(zip(PROVENANCE, parts, strict=True))
             self._sets[seen] = Recipe(self._code[name], settings, {}).keys(), options, provenance
@@ -140,6 +153,8 @@ def unfinished(jobs: Iterable[Job], done: Container[str], unusable: Container[st
     """What is left of each job. Recordings with the same content share one."""
     left, claimed = [], set()
     for job in jobs:
+        if all(map(done.__contains__, job.content_keys)):
+            continue
         sets = {
             name: wanted
             for name, wanted in job.sets.items()

@@ -4,7 +4,7 @@ import hashlib
 import os
 import posixpath
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 from speechmart.clutter import is_clutter
@@ -58,50 +58,49 @@ class Files:
                     "in study.toml",
                     "missing_folder",
                 )
-            self._walked[root] = sorted(self._walk(self.folder / root, strict=True))
+            self._walked[root] = self._walk(self.folder / root, strict=True)
         return self._walked[root]
 
     def nearby(self, roots: Iterable[str]) -> list[str]:
         """What the study's own folder holds outside these folders."""
-        skip = frozenset((self.folder / root).resolve() for root in roots)
-        return sorted(self._walk(self.folder, strict=False, skip=skip))
+        return self._walk(self.folder, strict=False, skip=[self.folder / root for root in roots])
 
     def seen(self) -> Iterator[str]:
         """Every path walked so far, and the rest of the study's own folder."""
         yield from self.nearby(self._walked)
         for root, paths in self._walked.items():
-            yield from (posixpath.join(root, path) for path in paths)
+            yield from map(posixpath.join(root, "").__add__, paths)
 
-    def _walk(
-        self, folder: Path, strict: bool, prefix: str = "", skip: frozenset[Path] = frozenset()
-    ) -> Iterator[str]:
-        real = folder.resolve()
-        if real in skip or real == self._warehouse:  # `skip` also ends a loop of links
-            return
-        try:
-            with os.scandir(folder) as found:
-                entries = [(entry.name, entry.is_dir()) for entry in found]
-        except OSError as error:
-            if not strict:
+    def _walk(self, top: Path, strict: bool, skip: Iterable[Path] = ()) -> list[str]:
+        """Sorted paths from `top`. Links are followed, but not to a folder that holds them."""
+        paths: list[str] = []
+
+        def enter(real: str, prefix: str, barred: frozenset[str]) -> None:
+            if real in barred:
                 return
-            message = f"cannot list {folder}: {error.strerror}"
-            raise InputError(message, "missing_folder") from None
-        for name, is_folder in entries:
-            if is_clutter(name):
-                continue
-            if is_folder:
-                yield from self._walk(folder / name, strict, f"{prefix}{name}/", skip | {real})
-            else:
-                yield prefix + name
+            try:
+                with os.scandir(real) as found:
+                    entries = [(e, e.is_dir()) for e in found if not is_clutter(e.name)]
+            except OSError as error:
+                if not strict:
+                    return
+                message = f"cannot list {top / prefix}: {error.strerror}"
+                raise InputError(message, "missing_folder") from None
+            for entry, is_folder in entries:
+                if is_folder:
+                    target = os.path.realpath(entry) if entry.is_symlink() else entry.path
+                    enter(target, f"{prefix}{entry.name}/", barred | {real})
+                else:
+                    paths.append(prefix + entry.name)
 
-    @cached_property
-    def _warehouse(self) -> Path:
-        return (self.folder / "warehouse").resolve()
+        barred = frozenset(map(os.path.realpath, [self.folder / "warehouse", *skip]))
+        enter(os.path.realpath(top), "", barred)
+        return sorted(paths)
 
 
 def full_path(study: Study, path: str) -> str:
     """One name for a file, however the study reaches it."""
-    return os.path.normpath(os.path.join(study.folder, path))  # noqa: PTH118 - far quicker
+    return os.path.normpath(path if path.startswith("/") else f"{study.folder}/{path}")
 
 
 def hash_file(path: Path) -> str:

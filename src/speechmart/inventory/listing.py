@@ -16,8 +16,10 @@ from speechmart.settings.patterns import Pattern
 from speechmart.settings.sources import Source
 from speechmart.settings.study import Study
 
+_KEYS = frozenset(KEYS)
 
-@dataclass(eq=False)
+
+@dataclass(eq=False, slots=True)
 class Entry:
     keys: dict[str, str]  # only those that the source gives
     path: str  # the file it stands for, or else its sheet
@@ -30,6 +32,8 @@ class Entry:
 
     @classmethod
     def from_path(cls, path: str, placeholders: dict[str, str]) -> "Entry":
+        if placeholders.keys() <= _KEYS:
+            return cls(placeholders, path, path)
         keys = {name: text for name, text in placeholders.items() if name in KEYS}
         traits = {name: text for name, text in placeholders.items() if name not in KEYS}
         site = next((text for name, text in traits.items() if name.lower() in SITE_NAMES), None)
@@ -81,6 +85,8 @@ class Listing:
     def read_times(self) -> None:
         """Parse the entries' dates and days. Raises InputError if the dates' order is in doubt."""
         texts = [entry.keys.get("date") for entry in self.entries]
+        if not any(texts) and not any("day" in entry.keys for entry in self.entries):
+            return
         dates = parse_dates(texts, self.source.date_order, lambda row: self.cell(row, "date"))
         for entry, date, day in zip(self.entries, dates, self._days(), strict=True):
             entry.date, entry.day = date, math.floor(day) if abs(day) < 1e6 else None
@@ -139,9 +145,9 @@ def list_pattern(
 ) -> Listing:
     """`refused` gains the files that fit the pattern in more than one way."""
     pattern, fixed = Pattern(source.path or "", study.tasks), source.fixed
-    entries, ambiguous = [], []
+    entries, ambiguous, root = [], [], posixpath.join(pattern.root, "")
     for below in files.below(pattern.root):
-        path = posixpath.join(pattern.root, below)
+        path = root + below
         try:
             keys = pattern.match(below)
         except InputError as error:

@@ -18,7 +18,7 @@ from speechmart.settings.study import Study
 Identity = tuple[str, ...]  # the values of IDENTITY
 
 
-@dataclass
+@dataclass(slots=True)
 class PendingRecording:
     """A recording while its files, phrases and exclusions are still being gathered."""
 
@@ -41,7 +41,7 @@ class PendingRecording:
 
 
 def identity_of(entry: Entry) -> Identity:
-    return tuple(entry.keys.get(key) or DEFAULTS[key] for key in IDENTITY)
+    return tuple([entry.keys.get(key) or DEFAULTS[key] for key in IDENTITY])
 
 
 def describe(identity: Identity) -> str:
@@ -52,14 +52,14 @@ def unify_spellings(study: Study, listings: Sequence[Listing]) -> None:
     """Make Vowel and vowel one task, and 01 and 1 one take. [tasks] has the last word."""
     entries = [entry for listing in listings for entry in listing.entries]
     for key in ("task", "item", "take", "device"):
-        spelt = spellings(entry.keys[key] for entry in entries if key in entry.keys)
+        having = [entry.keys for entry in entries if key in entry.keys]
+        spelt = spellings([keys[key] for keys in having])
         if key == "task":
             spelt |= spellings(study.tasks)
-        elif key in DEFAULTS and any(key not in entry.keys for entry in entries):
+        elif key in DEFAULTS and len(having) < len(entries):
             spelt |= spellings([DEFAULTS[key]])
-        for entry in entries:
-            if key in entry.keys:
-                entry.keys[key] = spelt[canonical_id(entry.keys[key])]
+        for keys in having:
+            keys[key] = spelt[canonical_id(keys[key])]
 
 
 def reader_of(study: Study, source: Source) -> tuple[Modality, Options]:
@@ -79,7 +79,7 @@ def pair_files(
     devices: dict[Identity, str] = {}
     texts: dict[Identity, str | None] = {}
     contents: dict[Identity, str] = {}
-    owners = _owners(study, listings)
+    owners = _owners(study, listings) if len(listings) > 1 else {}
     for listing in listings:
         modality, options = reader_of(study, listing.source)
         reader, partners = str((modality, options)), defaultdict(list)
@@ -88,9 +88,9 @@ def pair_files(
                 partners[identity[:3]].append(identity)
         for entry, text in zip(listing.entries, _texts(listing), strict=True):
             file = full_path(study, entry.path)
-            if owners[file, reader] is not listing:
+            if owners.get((file, reader), listing) is not listing:
                 continue
-            identity = _partner(entry, partners)
+            identity = _partner(entry, partners) if partners else identity_of(entry)
             found = claims.setdefault(identity, {}).setdefault(modality, {})
             found.setdefault(file, SourceFile(entry.path, options))
             if "device" in entry.keys:

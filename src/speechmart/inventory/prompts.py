@@ -33,7 +33,10 @@ def with_prompt(
     """
     task = study.task(recording.task)
     text = recording.text or task.items.get(task.item_named(recording.item) or "") or task.text
-    return replace(recording, text=text, language=task.language or language)
+    language = task.language or language
+    if (text, language) == (recording.text, recording.language):
+        return recording
+    return replace(recording, text=text, language=language)
 
 
 def english_prompt(study: "Study", recording: ListedRecording) -> str | None:

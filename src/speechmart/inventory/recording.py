@@ -1,6 +1,7 @@
 """A recording as the study lists it, before any of its files is opened."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from speechmart.readers.base import Options, Span
@@ -34,4 +35,9 @@ class ListedRecording:
     @property
     def recording_id(self) -> str:
         keys = (self.participant_id, self.session_id, self.task, self.item, self.take)
-        return "/".join(key.replace("%", "%25").replace("/", "%2F") for key in keys)
+        return "/".join(map(_escaped, keys))
+
+
+@lru_cache(maxsize=100_000)
+def _escaped(key: str) -> str:
+    return key.replace("%", "%25").replace("/", "%2F")

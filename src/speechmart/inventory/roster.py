@@ -45,6 +45,8 @@ class Roster:
         for grouping in ("site", "cohort"):
             shared = SharedCodes(grouping, recorded, self.settings.reused_codes, self.is_forgotten)
             problems += shared.warnings()
+            if grouping == "cohort" and not shared.groups:
+                continue  # everyone is placed already
             for listing in everything:
                 is_rule = any(listing is rule for rule in rules)
                 # An exclusion's neighbours say nothing about its cohort.

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -95,13 +96,15 @@ class Calendar:
         days = {label: s.day for label, s in sessions.items() if s.day is not None}
         dates = {label: s.date for label, s in sessions.items() if s.date}
         if len(dates) > len(days):
-            days = {label: (date - min(dates.values())).days for label, date in dates.items()}
+            first = min(dates.values())
+            days = {label: (date - first).days for label, date in dates.items()}
         return [
             (person, label, dates.get(label), days.get(label), occasion)
             for label, occasion in number_sessions(dict.fromkeys(labels) | days).items()
         ]
 
 
+@lru_cache(maxsize=100_000)
 def iso_date(label: str) -> datetime.date | None:
     if found := re.fullmatch(r"(\d{4}-\d\d-\d\d|(?:19|20)\d{6})([T _]\d[-\d:.Z+]*)?", label):
         with suppress(ValueError):
@@ -111,6 +114,9 @@ def iso_date(label: str) -> datetime.date | None:
 
 def _settle(key: SessionKey, rows: list[tuple[Listing, int]], problems: list[Problem]) -> Session:
     """The recordings' own earliest date or day; or else the sheets', if they agree."""
+    said = {(li.source.section, li.entries[row].date, li.entries[row].day) for li, row in rows}
+    if len(said) == 1 and (only := said.pop())[0] != "sessions":  # there is nothing to settle
+        return Session(only[1] or iso_date(key[1]), only[2])
     session = Session()
     for name in ("date", "day", "device"):
         own: list[tuple[Any, Claim]] = []

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -17,9 +18,9 @@ Outcome = TypeVar("Outcome")
 
 
 class Features(NamedTuple):
-    """Some features of one set."""
+    """A block of features."""
 
-    feature_set: str
+    sets: list[str]  # each one's feature set
     names: list[str]
     values: Values  # a row for each recording, with NaN for missing
 
@@ -29,12 +30,25 @@ Reader = Callable[[Sequence[str]], Iterable[tuple[str, list[str], Values]]]
 
 
 def in_blocks(read: Reader, recording_ids: Sequence[str], cells: int) -> Iterator[Features]:
-    """The recordings' features, in blocks of about `cells` values."""
+    """The recordings' features, in blocks of up to about `cells` values. Small sets share one."""
     width = max(MIN_FEATURES, cells // max(1, len(recording_ids)))
+    waiting: list[Features] = []
     for feature_set, names, values in read(recording_ids):
         for start in range(0, len(names), width):
-            part = slice(start, start + width)
-            yield Features(feature_set, names[part], values[:, part])
+            part = names[start : start + width]
+            if sum(len(each.names) for each in waiting) + len(part) > width + MIN_FEATURES / 2:
+                yield _joined(waiting)
+                waiting = []
+            waiting.append(
+                Features([feature_set] * len(part), part, values[:, start : start + width])
+            )
+    if waiting:
+        yield _joined(waiting)
+
+
+def _joined(parts: list[Features]) -> Features:
+    sets, names, values = zip(*parts, strict=True)
+    return Features([*chain(*sets)], [*chain(*names)], np.hstack(values)) if parts[1:] else parts[0]
 
 
 def in_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:

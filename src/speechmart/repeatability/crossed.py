@@ -50,7 +50,11 @@ def solve_henderson(normal: Floats, ratio: Floats) -> tuple[Floats, Floats, Floa
 
 
 def pick(array: Floats, features: Integers) -> Floats:
-    return array if array.shape[-1] in (1, len(features)) else array[..., features]
+    """Some features of an array whose last axis has all of them, or one that serves for all."""
+    if array.shape[-1] == 1 or np.array_equal(features, np.arange(array.shape[-1])):
+        return array
+    # Either way keeps the order in memory, to which the products are suited.
+    return array.take(features, axis=-1) if array.flags.c_contiguous else array[..., features]
 
 
 class Design:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -73,24 +72,26 @@ class Layout:
         """Some features and the sessions that they have: one column of them, if all agree."""
         size = max(1, BATCH_CELLS // (self.shape[0] * self.shape[1]))
         complete = np.asarray(present.all(axis=0))[features]
-        alike: dict[bytes, list[int]] = {b"": features[complete].tolist()}
+        for batch in _split(features[complete], size):
+            yield batch, present[:, batch[:1]]
         gappy = features[~complete]
-        for feature, pattern in zip(gappy, np.packbits(present[:, gappy].T, axis=1), strict=True):
-            alike.setdefault(pattern.tobytes(), []).append(feature)
-        odd = []
-        for members in alike.values():
-            if len(members) < min(WORTH_SHARING, size) and len(members) < len(features):
-                odd += members
-                continue
-            for batch in _split(members, size):
+        known = present.take(gappy, axis=1)
+        packed = np.ascontiguousarray(np.packbits(known, axis=0).T)
+        _, patterns, counts = np.unique(
+            packed.view(f"V{packed.shape[1]}")[:, 0], return_inverse=True, return_counts=True
+        )
+        # Features that miss only whole rows are nearly as quick to fit together.
+        seen = sum_by(self.rows, known)
+        is_whole = ((seen == 0) | (seen == np.bincount(self.rows)[:, None])).all(axis=0)
+        enough = np.where(is_whole, size, min(size, WORTH_SHARING)).clip(max=len(features))
+        is_shared = counts[patterns] >= enough
+        for pattern in np.unique(patterns[is_shared]):
+            for batch in _split(gappy[patterns == pattern], size):
                 yield batch, present[:, batch[:1]]
-        # Features that miss only whole rows are quicker to fit, so they are kept together.
-        counts = sum_by(self.rows, present[:, odd])
-        is_whole = ((counts == 0) | (counts == np.bincount(self.rows)[:, None])).all(axis=0)
         for kind in (is_whole, ~is_whole):
-            for batch in _split(list(compress(odd, kind)), size):
-                yield batch, present[:, batch]
+            for batch in _split(gappy[kind & ~is_shared], size):
+                yield batch, present.take(batch, axis=1)
 
 
-def _split(features: list[int], size: int) -> list[Integers]:
-    return np.array_split(np.array(features), -(-len(features) // size)) if features else []
+def _split(features: Integers, size: int) -> list[Integers]:
+    return np.array_split(features, -(-len(features) // size)) if features.size else []

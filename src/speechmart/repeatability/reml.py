@@ -17,6 +17,7 @@ ROUNDING = 1e-14  # of a feature's size: averaging equal takes can leave this mu
 RESOLUTION = 1e-10  # of a feature's range: a smaller SEM is the solver's own rounding
 TOLERANCE = 3e-4  # Newton's method then squares it
 FEW_DF = 40  # below this, gappy designs can have several peaks
+OTHER_STARTS = np.array([[0.0, 30.0, 0.0, 30.0], [0.0, 0.0, 30.0, 30.0]])  # to look for them
 
 
 @dataclass(frozen=True)
@@ -143,17 +144,20 @@ def _optimum(model: Crossed, held: Flags) -> Optimum:
         best = minimise(model.surface, best.ratios, sizes, held, TOLERANCE)
     is_gappy = design.sessions < design.levels.prod(axis=0)
     doubtful = np.flatnonzero(is_gappy & (design.residual_df < FEW_DF))
-    for start in [(0.0, 0.0), (30.0, 0.0), (0.0, 30.0), (30.0, 30.0)] if doubtful.size else []:
-        other = minimise(
-            lambda ratios, features: model.surface(ratios, doubtful[features]),
-            np.array(start)[:, None].repeat(doubtful.size, axis=1),
-            sizes[:, doubtful],
-            held[:, doubtful],
-            TOLERANCE,
-        )
-        better = other.converged & (other.deviance < best.deviance[doubtful] - 1e-5)
-        for kept, found in zip(best, other, strict=True):
-            kept[..., doubtful[better]] = found[..., better]
+    if not doubtful.size:
+        return best
+    tried = np.tile(doubtful, OTHER_STARTS.shape[1])
+    others = minimise(
+        lambda ratios, features: model.surface(ratios, tried[features]),
+        OTHER_STARTS.repeat(doubtful.size, axis=1),
+        sizes[:, tried],
+        held[:, tried],
+        TOLERANCE,
+    )
+    for own in np.arange(len(tried)).reshape(-1, doubtful.size):
+        better = others.converged[own] & (others.deviance[own] < best.deviance[doubtful] - 1e-5)
+        for kept, found in zip(best, others, strict=True):
+            kept[..., doubtful[better]] = found[..., own[better]]
     return best
 
 

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
 
 from speechmart.problems import InputError, Problem
-from speechmart.repeatability.blocks import Reader
+from speechmart.repeatability.blocks import Features, Reader, in_blocks, in_threads
 from speechmart.repeatability.influence import outlier_problems, outliers
 from speechmart.repeatability.intervals import q_values
 from speechmart.repeatability.layout import codes_of, divide
@@ -23,8 +23,6 @@ from speechmart.session_means import SessionMeans
 from speechmart.settings.repeatability import RepeatabilitySettings, RetestDesign, Trial
 
 BLOCK_CELLS = 1_000_000  # small enough for the allocator to reuse memory
-MIN_BLOCK_FEATURES = 256
-STRATA_AT_ONCE = 2  # each holds its values in memory
 ESTIMATES = (
     "repeatability",
     "repeatability_within",
@@ -54,7 +52,7 @@ def analyse_recordings(
     usable = recordings.loc[recordings.is_usable, ["recording_id", *SESSION, "task", "item"]]
     windows = dict(zip(retests.designs.cohort, retests.designs.retest_window, strict=True))
 
-    def analyse(sessions: pd.DataFrame) -> list[tuple[str, pd.DataFrame]]:
+    def stratum_of(sessions: pd.DataFrame) -> _Stratum:
         cohort, task = sessions.cohort.iloc[0], sessions.task.iloc[0]
         members = retests.tasks.recorded_task[retests.tasks.task == task]
         design = settings.for_cohort(str(cohort))
@@ -65,25 +63,14 @@ def analyse_recordings(
             if _matches(trial.cohort, str(cohort)) and _matches(trial.task, str(task))
         ]
         levels = _levels(participants, design.within)
-        stratum = _Stratum(sessions, usable[usable.task.isin(members)], design, levels, trials)
-        kind = {"retest_kind": sessions.retest_kind.iloc[0]}
-        caveat = CAVEATS.get(kind["retest_kind"], "")
-        extra = {
-            "repeatability": kind | {"retest_window": windows[cohort] + caveat},
-            "repeatability_within": kind | {"within": design.within},
-            "take_components": kind,
-            "trial_plans": kind,
-        }
-        labelled = []
-        for table, frame in stratum.analyse(read):
-            labels = pd.DataFrame({"cohort": cohort, "task": task}, frame.index)
-            labelled.append((table, labels.join(frame).assign(**extra.get(table, {}))))
-        return labelled
+        return _Stratum(sessions, usable[usable.task.isin(members)], design, levels, trials)
 
     found = defaultdict(list)
-    strata = [sessions for _, sessions in retests.sessions.groupby(["cohort", "task"])]
-    with ThreadPoolExecutor(STRATA_AT_ONCE) as pool:
-        for table, frame in chain.from_iterable(pool.map(analyse, strata)):
+    strata = (stratum_of(sessions) for _, sessions in retests.sessions.groupby(["cohort", "task"]))
+    blocks = ((s, block) for s in strata for block in in_blocks(read, s.recording_ids, BLOCK_CELLS))
+    results = in_threads(lambda pair: (pair[0], pair[0].analyse(pair[1])), blocks)
+    for stratum, own in groupby(results, itemgetter(0)):
+        for table, frame in stratum.tables([block for _, block in own], windows):
             found[table].append(frame)
     tables = {
         name: pd.concat(found[name], ignore_index=True) if found[name] else pd.DataFrame()
@@ -177,7 +164,7 @@ class _Stratum:
         trials: list[Trial],
     ) -> None:
         finals = [final_sessions(sessions, trial) for trial in trials]
-        self.sessions = sessions
+        self.sessions, self.within = sessions, design.within
         kind = sessions.retest_kind.iloc[0]
         self.doubt = None if kind == "between_days" or design.trust_retests else f"{kind}_error"
         self.counts_occasions = counts_occasions(sessions, design)
@@ -196,23 +183,38 @@ class _Stratum:
             for trial, (final, days) in zip(trials, finals, strict=True)
         ]
 
-    def analyse(self, read: Reader) -> Iterator[tuple[str, pd.DataFrame]]:
-        found: dict[tuple[str, str], list[Columns]] = defaultdict(list)
-        width = max(MIN_BLOCK_FEATURES, BLOCK_CELLS // max(1, len(self.recording_ids)))
-        for feature_set, names, values in read(self.recording_ids):
-            for start in range(0, len(names), width):
-                features = np.array(names[start : start + width], object)
-                keys = {"feature_set": np.full(len(features), feature_set, object)}
-                for place, columns in self._block(
-                    np.asarray(values[:, start : start + width], float)
-                ):
-                    found[place].append(keys | {"feature": features} | columns)
-            del values  # before the next set is read
-        for (table, name), blocks in found.items():
-            frame = pd.DataFrame({c: np.concatenate([b[c] for b in blocks]) for c in blocks[0]})
+    def analyse(self, block: Features) -> dict[tuple[str, str], Columns]:
+        """The block's columns of each table, by the table's name and any level or trial."""
+        keys = {
+            "feature_set": np.array(block.sets, object),
+            "feature": np.array(block.names, object),
+        }
+        return {
+            place: keys | found for place, found in self._block(np.asarray(block.values, float))
+        }
+
+    def tables(
+        self, blocks: list[dict[tuple[str, str], Columns]], windows: dict[str, str]
+    ) -> Iterator[tuple[str, pd.DataFrame]]:
+        """This stratum's rows of each table. `windows` has each cohort's retest window in words."""
+        cohort, task, kind = self.sessions.iloc[0][["cohort", "task", "retest_kind"]]
+        window = windows[cohort] + CAVEATS.get(kind, "")
+        extra = {
+            "repeatability": {"retest_window": window},
+            "repeatability_within": {"within": self.within},
+        }
+
+        def labelled(frame: pd.DataFrame) -> pd.DataFrame:
+            return pd.DataFrame({"cohort": cohort, "task": task}, frame.index).join(frame)
+
+        for (table, name), columns in blocks[0].items():
+            frame = pd.DataFrame(
+                {c: np.concatenate([b[table, name][c] for b in blocks]) for c in columns}
+            )
             if table == "repeatability" and frame.hangs.any():
-                yield "retest_outliers", self._outliers(frame)
-            yield table, self._finish(table, name, frame.drop(columns=UNPUBLISHED, errors="ignore"))
+                yield "retest_outliers", labelled(self._outliers(frame))
+            frame = self._finish(table, name, frame.drop(columns=UNPUBLISHED, errors="ignore"))
+            yield table, labelled(frame).assign(retest_kind=kind, **extra.get(table, {}))
 
     def _outliers(self, estimates: pd.DataFrame) -> pd.DataFrame:
         """A visit of several sessions gets a row for each."""

@@ -44,6 +44,9 @@ class ScheduleSettings(Section):
     settle_s: float = Field(30, ge=0)
 
 
+_UNDECLARED = Task()
+
+
 class Study(Section):
     folder: Path
     name: str = Field(min_length=1)
@@ -88,4 +91,4 @@ class Study(Section):
         return part
 
     def task(self, name: str) -> Task:
-        return self.tasks.get(name, Task())
+        return self.tasks.get(name) or _UNDECLARED
