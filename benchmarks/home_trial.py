@@ -2,7 +2,7 @@
 
 python benchmarks/home_trial.py [RECORDINGS]
 
-It times the run that adds 20 real recordings, and the look-up of one feature.
+It times runs that add 20 real recordings to every cohort and task, and the look-up of one feature.
 """
 
 import sys
@@ -30,8 +30,13 @@ def main(count=100_000):
         print(
             "The first run: {:.0f} s, {:.1f} GB".format(*run(SPEECHMART, "run", folder)), flush=True
         )
-        synthetic.write_audio(folder, sessions[-ADDED_SESSIONS:])
-        print("20 more recordings: {:.0f} s, {:.1f} GB".format(*run(SPEECHMART, "run", folder)))
+        newcomers = [(cohort, f"new{who}", day) for cohort, who, day in sessions[-ADDED_SESSIONS:]]
+        for whose, added in {"known": sessions[-ADDED_SESSIONS:], "new": newcomers}.items():
+            synthetic.write_audio(folder, added)
+            seconds, peak = run(SPEECHMART, "run", folder)
+            print(
+                f"20 recordings of {whose} participants: {seconds:.0f} s, {peak:.1f} GB", flush=True
+            )
         with open_study(folder) as study:
             for feature in ("pitch_mean_hz", "F0_sma_amean"):
                 query = f"select recording_id, value from features where feature = '{feature}'"

@@ -9,6 +9,8 @@ from speechmart.demo import synthesis
 
 SETS = ("egemaps", "emo_large", "praat")
 COHORTS = {"als": (72, 7, 430), "healthy": (22, 7, 132), "cognitive": (25, 2, 49)}
+FOLLOWED = ("als", "healthy")
+DECLINE_STARTS = date(2024, 3, 1)  # after everyone's first week
 TASKS = ("vowel", "sentence")
 SECONDS = 4
 SETTINGS = """name = "synthetic"
@@ -31,6 +33,19 @@ def sessions(times=1.0):
         for cell in [*range(people), *sorted(later)]:
             day, person = divmod(int(cell), people)
             yield cohort, f"{cohort}{person:04}", date(2024, 1, 1) + timedelta(person % 50 + day)
+
+
+def a_years_follow_up(times=1.0):
+    """The same study, in which the ALS and healthy cohorts come back every three months.
+
+    Each visit is up to a week early or late, and at each a twentieth of the people have left.
+    """
+    random, listed = np.random.default_rng(1), list(sessions(times))
+    yield from listed
+    firsts = {(cohort, person): day for cohort, person, day in reversed(listed)}
+    for (cohort, person), first in sorted(firsts.items()):
+        for visit in range(1, min(5, random.geometric(0.05)) if cohort in FOLLOWED else 0):
+            yield cohort, person, first + timedelta(91 * visit + int(random.integers(-7, 8)))
 
 
 def path_of(folder, cohort, participant, day, task):
@@ -58,6 +73,8 @@ def write_audio(folder, listed):
         visit = np.random.default_rng([day.toordinal(), *participant.encode()])
         seed, tract = int(visit.integers(2**31)), person.normal(1, 0.05) + visit.normal(0, 0.02)
         pitch_hz = person.uniform(90, 230) * visit.normal(1, 0.04)
+        years = max(0, (day - DECLINE_STARTS).days) / 365
+        pitch_hz /= 1 + 0.15 * years * (cohort == "als")
         sounds = {
             "vowel": synthesis.vowel(pitch_hz, SECONDS - 0.4, seed, tract_scale=tract),
             "sentence": _said_anew(soxr.resample(spoken[person.integers(4)], tract, 1), visit),

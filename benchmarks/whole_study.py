@@ -1,6 +1,7 @@
 """Whole runs against the yardstick script, on all cores, with the results compared.
 
 python benchmarks/whole_study.py [SIZE]     # SIZE 1 is Stegmann's study; try 0.1 first
+python benchmarks/whole_study.py --year [SIZE]     # the same study, with a year's follow-up
 """
 
 import os
@@ -24,6 +25,7 @@ from speechmart.warehouse.extraction import extract_missing
 from timing import SPEECHMART, run, show, timed, typical
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+SAMPLED = 300  # features
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 REAL = {
     "fsdd": ("recordings/{task}_{participant}_{session}.wav", "2×"),
@@ -31,7 +33,8 @@ REAL = {
 }
 
 
-def script(folder):
+def script_values(folder):
+    """The seconds that the script takes to extract, its table, and the keys of each row."""
     paths = sorted(folder.glob("audio/*/*/*/*.wav"))
     extracting, table = timed(yardstick.extract, paths, synthetic.SETS, CORES)
     keys = pd.DataFrame(
@@ -40,6 +43,13 @@ def script(folder):
         index=table.index,
     )
     keys["occasion"] = keys.groupby("participant").session.rank("dense").astype(int)
+    dates = pd.to_datetime(keys.session)
+    keys["day"] = (dates - dates.groupby(keys.participant).transform("min")).dt.days
+    return extracting, table, keys.assign(month=keys.day / 30.4375)
+
+
+def script(folder):
+    extracting, table, keys = script_values(folder)
     joined = pd.concat([keys[yardstick.KEYS], table], axis=1)
     fitting, fits = timed(yardstick.repeatability, joined, CORES)
     print(f"  the script: {extracting:.0f} s extracting, {fitting:.0f} s in lme4")
@@ -88,6 +98,39 @@ def whole_study(folder, size):
         show(f"{arguments[0]}, against bare imports", ours, floor, f"{ours / floor:.2f}×", "≤ 2×")
 
 
+def a_years_follow_up(folder, size):
+    """R's two loops are timed on a random sample of the features, and scaled to all of them."""
+    synthetic.write_settings(folder)
+    synthetic.write_audio(folder, synthetic.a_years_follow_up(size))
+    cold, _ = run(SPEECHMART, "run", folder)
+    extracting, table, keys = script_values(folder)
+    sample = table.sample(max(20, round(SAMPLED * min(1, size))), axis=1, random_state=0)
+    retests = pd.concat([keys[yardstick.KEYS], sample], axis=1)[keys.day < 14]
+    followed = pd.concat([keys[yardstick.SLOPE_KEYS], sample], axis=1)
+    fits = yardstick.repeatability(retests, CORES)
+    slopes = yardstick.slopes(followed[keys.cohort.isin(synthetic.FOLLOWED)], CORES)
+    lme4, lmertest = (f.attrs["loop_s"] * table.shape[1] / sample.shape[1] for f in (fits, slopes))
+    print(
+        f"  the script: {extracting:.0f} s extracting, {lme4:.0f} s in lme4 and {lmertest:.0f} s "
+        f"in lmerTest; those two are scaled from {sample.shape[1]} of {table.shape[1]:,} features"
+    )
+    theirs = extracting + lme4 + lmertest
+    show(f"A year, cold, {len(table):,} recordings", cold, theirs, f"{theirs / cold:.1f}×", "15×")
+    compare(folder, table, fits)
+    with open_study(folder) as study:
+        ours = study.sql("""
+            select cohort, task, feature_set || ':' || feature as feature, slope_per_month
+            from progression where scale = 'raw' and status = 'ok'
+        """)
+    both = slopes.merge(ours).dropna()
+    gap = (both.slope - both.slope_per_month).abs() / both.se
+    print(
+        f"  of {len(gap):,} slopes on the raw scale, {(gap < 0.01).mean():.1%} are within 0.01 "
+        f"standard errors of lmerTest's (median gap {gap.median():.0e})"
+    )
+    assert gap.median() < 1e-3, "slopes differ"
+
+
 def one_more_recording(folder):
     """In a small study, where the fixed cost of a run is nearly all of it."""
     synthetic.write_settings(folder)
@@ -130,10 +173,12 @@ def extraction_alone(folder, name):
     print(f"  the coordinator's CPU: {each}, or {own_s / (ours * CORES):.1%} of the cores' time")
 
 
-def main(size=1.0):
+def main(size=1.0, year=False):
     print(f"{CORES} cores{'ours':>50}{'other':>11}")
     with tempfile.TemporaryDirectory() as folder:
-        whole_study(Path(folder).resolve(), size)
+        (a_years_follow_up if year else whole_study)(Path(folder).resolve(), size)
+    if year:
+        return
     with tempfile.TemporaryDirectory() as folder:
         one_more_recording(Path(folder).resolve())
     for name in REAL if DATA.is_dir() else ():
@@ -142,4 +187,4 @@ def main(size=1.0):
 
 
 if __name__ == "__main__":
-    main(*map(float, sys.argv[1:]))
+    main(*(float(word) for word in sys.argv[1:] if word != "--year"), year="--year" in sys.argv)

@@ -1,4 +1,4 @@
-# The mixed models of yardstick.py: Rscript yardstick.R FOLDER CORES
+# The mixed models of yardstick.py: Rscript yardstick.R FOLDER CORES. Prints the loop's seconds.
 suppressMessages(library(lme4))
 arguments <- commandArgs(TRUE)
 folder <- arguments[1]
@@ -47,4 +47,6 @@ fit_stratum <- function(rows) {
 }
 
 strata <- split(seq_len(nrow(sessions)), sessions[c("cohort", "task")], drop = TRUE)
-write.csv(do.call(rbind, lapply(strata, fit_stratum)), file.path(folder, "fits.csv"), row.names = FALSE)
+time <- system.time(fits <- lapply(strata, fit_stratum))
+write.csv(do.call(rbind, fits), file.path(folder, "fits.csv"), row.names = FALSE)
+cat(time[["elapsed"]], "\n")

@@ -1,8 +1,8 @@
 """The script that a capable researcher would write instead of using speechmart.
 
 opensmile and Parselmouth run in a process pool, with their extractors made once a process; then
-lme4 fits every feature with `refit` on all cores. All it takes from speechmart is the emo_large
-configuration, which the opensmile package lacks. `extraction.py` times it.
+lme4 fits every feature with `refit`, and lmerTest its slopes, on all cores. All it takes from
+speechmart is the emo_large configuration, which the opensmile package lacks.
 """
 
 import re
@@ -24,6 +24,7 @@ from speechmart.features import emo_large
 
 RATE, FLOOR_HZ, CEILING_HZ = 16000, 75, 600
 KEYS = ["cohort", "task", "participant", "occasion"]
+SLOPE_KEYS = ["cohort", "task", "participant", "month"]
 EMO_LARGE_FRAME = r"""
 [componentInstances:cComponentManager]
 instance[dataMemory].type = cDataMemory
@@ -138,16 +139,28 @@ def extract(paths, sets, cores):
     return wide_table(rows, paths, sets)
 
 
-def repeatability(table, cores):
-    """One row a cohort, task and feature. `table` has KEYS, and any other column is a feature."""
-    sessions = table.drop(columns=KEYS).copy().groupby([table[key] for key in KEYS]).mean()
+def _in_r(script, table, keys, cores):
+    """The script's fits of the session means, with its loop's seconds in `attrs`."""
+    sessions = table.drop(columns=keys).copy().groupby([table[key] for key in keys]).mean()
     with tempfile.TemporaryDirectory() as folder:
         sessions.index.to_frame().to_csv(Path(folder, "sessions.csv"), index=False)
         sessions.to_numpy(float).T.tofile(Path(folder, "values.bin"))  # far faster than CSV
-        script = Path(__file__).with_suffix(".R")
-        subprocess.run(["Rscript", script, folder, str(cores)], check=True)
+        command = ["Rscript", Path(__file__).with_name(script), folder, str(cores)]
+        seconds = float(subprocess.check_output(command))
         fits = pd.read_csv(Path(folder, "fits.csv"), dtype={"cohort": str, "task": str})
     fits["feature"] = sessions.columns[fits["feature"] - 1]
+    fits.attrs["loop_s"] = seconds
+    return fits
+
+
+def slopes(table, cores):
+    """Each cohort's slope, and the difference between two cohorts. `table` has SLOPE_KEYS."""
+    return _in_r("yardstick_slopes.R", table, SLOPE_KEYS, cores)
+
+
+def repeatability(table, cores):
+    """One row a cohort, task and feature. `table` has KEYS, and any other column is a feature."""
+    fits = _in_r("yardstick.R", table, KEYS, cores)
     total = fits["var_participant"] + fits["var_occasion"] + fits["var_residual"]
     sem, log_sd = np.sqrt(fits["var_residual"]), np.sqrt(fits.pop("log_var_residual"))
     return fits.assign(
