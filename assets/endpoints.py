@@ -3,7 +3,7 @@
 import dagster as dg
 import pandas as pd
 
-from speechmart.assets.repeatability import unpacked_values
+from speechmart.assets.repeatability import analysing
 from speechmart.assets.step import Tables, table_asset
 from speechmart.settings.endpoints import EndpointSettings
 from speechmart.settings.repeatability import Trial
@@ -37,16 +37,14 @@ def endpoints(
     context: dg.AssetExecutionContext, warehouse: Warehouse, settings: EndpointSettings
 ) -> Tables:
     """How each feature differs between groups, changes over time and follows clinical scores."""
-    from threadpoolctl import threadpool_limits
-
     from speechmart.endpoints.study import analyse_study
 
     tables = {name: warehouse.query(f"from {name} order by all") for name in STUDY}
     tables["recordings"] = warehouse.query(RECORDINGS)
     if "device" not in tables["participants"].columns.str.lower():
         tables["participants"] = tables["participants"].merge(warehouse.query(DEVICES), "left")
-    with threadpool_limits(1, "blas"):  # the matrices are too small to share between cores
-        found = analyse_study(tables, unpacked_values(warehouse).read, settings)
+    with analysing(warehouse, "endpoints") as (read, kept):
+        found = analyse_study(tables, read, settings, kept=kept)
     findings = found["endpoints"].get("finding", pd.Series())
     context.log.info(
         f"Ranked {len(findings):,} features by cohort and task. "

@@ -18,7 +18,7 @@ from speechmart.warehouse.batches import BatchStore
 from speechmart.warehouse.build import Warehouse
 from speechmart.warehouse.extraction import extract_missing
 from speechmart.warehouse.layout import write_text
-from speechmart.warehouse.listed import read_listed
+from speechmart.warehouse.planned import Planned
 
 INDEX = "recording_features feature_catalog extraction_facts extraction_problems parquet_files"
 SET_COLUMNS = ["recording_id", "content_key", *PROVENANCE]
@@ -83,14 +83,18 @@ def extraction(
     names = [name for name in _set_names(settings) if set_table_name(name) in selected]
     hashed = warehouse.connection.execute("select path, sha256, size_bytes from files").fetchall()
     files = {path: (sha256, size) for path, sha256, size in hashed}
-    included = [r for r in read_listed(warehouse.connection) if not r.excluded]
-    plan = make_plan(settings, included, {path: sha256 for path, sha256, _ in hashed}, names)
-    if redo := _to_redo(config, plan.jobs, store):
+    hashes = {path: sha256 for path, sha256, _ in hashed}
+    is_redo = bool(config.afresh_participants or config.afresh_feature_sets or config.retry)
+    planned = Planned(warehouse, [vars(settings), names], use_last=not is_redo)
+    plan = planned.plan(lambda recordings: make_plan(settings, recordings, hashes, names))
+    if is_redo and (redo := _to_redo(config, plan.jobs, store)):
         write_text(warehouse.layout.unpublished, "afresh")  # no input shows that work is left
         store.drop(redo)
     address = config.scheduler or settings.extraction.scheduler
     cluster = settings.extraction.model_copy(update={"scheduler": address})
-    extracted = extract_missing(settings.folder, cluster, plan, files, store, context.log.info)
+    extracted = extract_missing(
+        settings.folder, cluster, plan, files, store, context.log.info, len(planned.ids)
+    )
     tables = {"recording_readings": index.readings(plan.jobs, store)}
     usable = set(tables["recording_readings"].query("is_usable").content_key.tolist())
     ids = [job.recording.recording_id for job in plan.jobs]
@@ -110,15 +114,13 @@ def extraction(
             "extracted": len(new),
             "recordings": first_few(new, 20),
         }
-    return tables
+    return planned.complete(tables)
 
 
 def _to_redo(config: ExtractionConfig, jobs: list[Job], store: BatchStore) -> set[str]:
     """With both participants and sets named, only those sets of those participants."""
     people = {canonical_id(name) for name in config.afresh_participants}
     sets = {name.lower() for name in config.afresh_feature_sets}
-    if not (people or sets or config.retry):
-        return set()
     if unknown := sets - {name for job in jobs for name in job.sets}:
         raise InputError(f"This run extracts no feature set `{min(unknown)}`.")
     if unknown := people - {canonical_id(job.recording.participant_id) for job in jobs}:

@@ -1,9 +1,10 @@
 """The first step: what the study's folders and sheets hold."""
 
+import gc
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import dagster as dg
@@ -38,6 +39,18 @@ class InventoryConfig(dg.Config):
     allow_removal: bool = Field(False, description="Publish although many source files have gone.")
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Listing makes many objects and next to no garbage, so looking for it only takes time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def inventory_tables(study: Study) -> Parents:
     tables = [
         *LISTED.split(),
@@ -54,6 +67,7 @@ def inventory_tables(study: Study) -> Parents:
     settings=lambda study: study.only(*Study.model_fields.keys() - OF_OTHER_STEPS),
     always_run=True,
 )
+@_without_collections()
 def inventory(
     context: dg.AssetExecutionContext,
     config: InventoryConfig,

@@ -1,12 +1,15 @@
 """Test-retest statistics. The SQL models of the same group build on these tables."""
 
-from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import pandas as pd
 
 from speechmart.assets.step import Tables, table_asset
+from speechmart.repeatability.blocks import Kept, Reader
 from speechmart.settings.repeatability import RepeatabilitySettings
 from speechmart.warehouse.build import Warehouse
+from speechmart.warehouse.memo import Memo
 from speechmart.warehouse.unpacked import Unpacked
 
 RECORDINGS = """
@@ -45,13 +48,34 @@ ESTIMATES = ("repeatability", "repeatability_within", "take_components")
 SESSIONS = ("participants", "recording_features", "recordings", "same_takes", "sessions")
 
 
-def unpacked_values(warehouse: Warehouse) -> Unpacked:
-    """The values of the study's recordings, as the analyses read them."""
-    keys: dict[str, dict[str, str]] = defaultdict(dict)
-    listed = "select feature_set, recording_id, content_key from recording_features"
-    for name, recording_id, key in warehouse.connection.execute(listed).fetchall():
-        keys[name][recording_id] = key
-    return Unpacked(warehouse.store, warehouse.layout.build / "unpacked", keys)
+class _Kept(Kept):
+    def __init__(self, memo: Memo, values: Unpacked) -> None:
+        self.memo, self.values = memo, values
+
+    def key(self, recording_ids: Sequence[str], question: object) -> str:
+        return self.memo.key(self.values.version(recording_ids), question)
+
+    def load(self, key: str) -> dict[str, pd.DataFrame] | None:
+        return self.memo.load(key)
+
+    def save(self, key: str, tables: dict[str, pd.DataFrame]) -> None:
+        self.memo.save(key, tables)
+
+
+@contextmanager
+def analysing(warehouse: Warehouse, step: str) -> Iterator[tuple[Reader, Kept]]:
+    """The reader of the study's values, and the results that a step has kept."""
+    from threadpoolctl import threadpool_limits
+
+    keys = {}
+    listed = "select feature_set, list(recording_id), list(content_key) from recording_features"
+    for name, ids, own in warehouse.connection.execute(f"{listed} group by all").fetchall():
+        keys[name] = dict(zip(ids, own, strict=True))
+    values = Unpacked(warehouse.store, warehouse.layout.build / "unpacked", keys)
+    memo = Memo(warehouse.layout.build / "kept" / step)
+    with threadpool_limits(1, "blas"):  # the matrices are too small to share between cores
+        yield values.read, _Kept(memo, values)
+    memo.prune()
 
 
 @table_asset(
@@ -64,15 +88,14 @@ def unpacked_values(warehouse: Warehouse) -> Unpacked:
 )
 def repeatability(warehouse: Warehouse, settings: RepeatabilitySettings) -> Tables:
     """ICC, SEM and WSCV of each feature, by cohort and task."""
-    from threadpoolctl import threadpool_limits
-
     from speechmart.repeatability.strata import analyse_recordings
 
     recordings, participants = warehouse.query(RECORDINGS), warehouse.query("from participants")
     same_takes = warehouse.query("from same_takes")
-    with threadpool_limits(1, "blas"):  # the matrices are too small to share between cores
-        read = unpacked_values(warehouse).read
-        tables = analyse_recordings(recordings, participants, read, settings, same_takes=same_takes)
+    with analysing(warehouse, "repeatability") as (read, kept):
+        tables = analyse_recordings(
+            recordings, participants, read, settings, same_takes=same_takes, kept=kept
+        )
     tables["retest_trial_plans"] = tables.pop("trial_plans")
     return tables
 

@@ -81,8 +81,12 @@ def extract_missing(
     files: Mapping[str, tuple[str, int]],
     store: BatchStore,
     log: Callable[[str], None],
+    total: int | None = None,
 ) -> list[Job]:
-    """Extracts what the store lacks, and returns the jobs that this took."""
+    """Extracts what the store lacks, and returns the jobs that this took.
+
+    `total` counts the study's recordings, where the plan has only some.
+    """
     unusable = {key for key, note in store.notes.items() if note.get("is_unusable")}
     jobs = unfinished(plan.jobs, store.notes, unusable)
     if not jobs:
@@ -93,7 +97,8 @@ def extract_missing(
     bar = progress.add_task("Extracting", total=len(jobs))
 
     names = ", ".join(dict.fromkeys(name for job in jobs for name in job.sets))
-    log(f"Extracting {len(jobs):,} of {len(plan.jobs):,} recordings: {names or 'reading only'}.")
+    total = total or len(plan.jobs)
+    log(f"Extracting {len(jobs):,} of {total:,} recordings: {names or 'reading only'}.")
     count, logged_at = 0, time.monotonic()
 
     def keep(done: Sequence[Job], results: dict[str, Result]) -> None:

@@ -36,17 +36,23 @@ def listed_tables(recordings: Sequence[ListedRecording]) -> dict[str, pd.DataFra
     }
 
 
-def read_listed(connection: Connection) -> list[ListedRecording]:
+def read_listed(connection: Connection, ids: Sequence[str] | None) -> list[ListedRecording]:
+    """These recordings or, with None, all that are not excluded."""
     files: dict[str, dict[Modality, SourceFile]] = defaultdict(dict)
     parsed = cache(json.loads)  # most files share their options
-    for name, modality, path, settings in connection.execute("from listed_files").fetchall():
+    where, given = ("true", []) if ids is None else ("recording_id in (select unnest(?))", [ids])
+    rows = connection.execute(f"from listed_files where {where} order by rowid", given).fetchall()
+    for name, modality, path, settings in rows:
         files[name][modality] = SourceFile(path, parsed(settings))
-    listed = f"select recording_id, start_s, end_s, {', '.join(PLAIN)} from listed_recordings"
+    listed = f"""
+        select recording_id, start_s, end_s, {", ".join(PLAIN)} from listed_recordings
+        where excluded is null and {where} order by rowid
+    """
     return [
         ListedRecording(
             files=files[name],
             span=None if start is None else (start, math.inf if end is None else end),
             **dict(zip(PLAIN, plain, strict=True)),
         )
-        for name, start, end, *plain in connection.execute(listed).fetchall()
+        for name, start, end, *plain in connection.execute(listed, given).fetchall()
     ]

@@ -11,10 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
-from speechmart.recipe import Recipe, code_versions
+from speechmart.digest import digest
+from speechmart.recipe import Recipe
 from speechmart.warehouse.batches import Batch, BatchStore, Positions, Values
 from speechmart.warehouse.layout import replacing
 
+VERSION = 1  # raise it when the files are laid out otherwise
 TILE = 256
 RUN_CELLS = 4_000_000  # read at once, or else one tile's width
 PRECISIONS = (np.dtype("float32"), np.dtype("float64"))
@@ -31,7 +33,7 @@ class Unpacked:
     ) -> None:
         self.store, self.keys = store, keys
         folder.mkdir(exist_ok=True)
-        key_of = Recipe(code_versions(__name__), None, {}).keys()
+        key_of = Recipe({"speechmart unpacked": str(VERSION)}, TILE, {}).keys()
         used = store.holding({key for own in keys.values() for key in own.values()})
         self._copies = {b.name: self._copy(b, folder / key_of({"batch": b.name})) for b in used}
         for path in set(folder.iterdir()) - {path for path, _ in self._copies.values()}:
@@ -43,6 +45,13 @@ class Unpacked:
         for name, keys in sorted(self.keys.items()):
             for run in self.store.matrices(list(map(keys.get, recording_ids)), width, self._values):
                 yield name, *run
+
+    def version(self, recording_ids: Sequence[str]) -> str:
+        """Differs whenever `read` would give something else."""
+        found = (
+            (name, [keys.get(r, "") for r in recording_ids]) for name, keys in self.keys.items()
+        )
+        return digest({name: ",".join(keys) for name, keys in found if any(keys)})
 
     def _copy(self, batch: Batch, stem: Path) -> tuple[Path, np.dtype[np.floating]]:
         count = len(self.store.features(batch))

@@ -258,7 +258,8 @@ def test_a_lost_build_database_or_batch_is_made_again(published, study):
 @pytest.mark.parametrize(
     "seed", [0, *(pytest.param(n, marks=pytest.mark.long) for n in range(1, 6))]
 )
-def test_any_order_of_changes_ends_like_a_fresh_run(study, tmp_path, seed):
+def test_any_order_of_changes_ends_like_a_fresh_run(study, tmp_path, monkeypatch, seed):
+    monkeypatch.setattr("speechmart.warehouse.planned.SAMPLED", 1)  # as in a large study
     draw = random.Random(seed)
 
     def edit_sheet():

@@ -15,7 +15,7 @@ from speechmart.endpoints.covariates import (
 from speechmart.endpoints.progression import MONTH_DAYS
 from speechmart.endpoints.task import VISIT, Task, analyse_task
 from speechmart.problems import Problem
-from speechmart.repeatability.blocks import Reader
+from speechmart.repeatability.blocks import NOTHING_KEPT, Kept, Reader
 from speechmart.settings.endpoints import EndpointSettings
 
 BASELINE_DAYS = 14  # however long the retest window is, the baseline ends here
@@ -44,6 +44,7 @@ def analyse_study(
     read: Reader,
     settings: EndpointSettings,
     always: bool = False,
+    kept: Kept = NOTHING_KEPT,
 ) -> dict[str, pd.DataFrame]:
     """Each of `TABLES`. One that has no rows has no columns either.
 
@@ -65,12 +66,16 @@ def analyse_study(
 
     found = defaultdict(list)
     for name, rows in _in_visits(recordings).groupby("task"):
-        rows = rows.assign(task=rows.recorded_task)
+        rows = rows.assign(task=rows.recorded_task).reset_index(drop=True)
         own = scores.reindex(pd.MultiIndex.from_frame(rows[SESSION])).reset_index(drop=True)
         task = Task(str(name), rows, own, people, comparisons, covariates, settings)
-        if always or _has_questions(task):
-            for table, frame in analyse_task(task, read).items():
-                found[table].append(frame)
+        if not (always or _has_questions(task)):
+            continue
+        key = kept.key(rows.recording_id.tolist(), task)
+        if (answers := kept.load(key)) is None:
+            kept.save(key, answers := analyse_task(task, read))
+        for table, frame in answers.items():
+            found[table].append(frame)
     results = {
         name: pd.concat(found[name], ignore_index=True) if found[name] else pd.DataFrame()
         for name in TABLES

@@ -1,4 +1,4 @@
-"""Features are analysed in blocks, two at a time."""
+"""How an analysis gets its values: in blocks of features, two at a time, unless it is kept."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 THREADS = 2  # with more, they would mostly wait for Python's own lock
@@ -27,6 +28,23 @@ class Features(NamedTuple):
 
 # Gives every feature that some recordings have.
 Reader = Callable[[Sequence[str]], Iterable[tuple[str, list[str], Values]]]
+
+
+class Kept:
+    """The results of an earlier run, by all that they were made from. This one keeps nothing."""
+
+    def key(self, recording_ids: Sequence[str], question: object) -> str:
+        """Names the answer to `question` from these recordings' values."""
+        return ""
+
+    def load(self, key: str) -> dict[str, pd.DataFrame] | None:
+        return None
+
+    def save(self, key: str, tables: dict[str, pd.DataFrame]) -> None:
+        pass
+
+
+NOTHING_KEPT = Kept()
 
 
 def in_blocks(read: Reader, recording_ids: Sequence[str], cells: int) -> Iterator[Features]:
