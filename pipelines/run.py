@@ -9,12 +9,13 @@ from pathlib import Path
 
 from speechmart.expectations import validator
 from speechmart.problems import InputError
-from speechmart.warehouse.inputs import changes_since_release
+from speechmart.warehouse.inputs import changes_since_release, scanning_once
 from speechmart.warehouse.layout import Layout
 
 STORAGE_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO)
 
 
+@scanning_once()
 def run_study(
     folder: str | PathLike[str],
     *,

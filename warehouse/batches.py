@@ -31,8 +31,6 @@ from speechmart.warehouse.parquet import keyed_rows, value_rows, write_parquet
 
 Matrix = tuple[list[str], NDArray[np.float64]]
 Values = NDArray[np.floating[Any]]
-Positions = NDArray[np.intp] | slice  # of keys in a batch
-EVERY_KEY = slice(None)
 VALUES = "feature_values"
 BATCH_RECORDINGS = 250
 NARROW_FEATURES, NARROW_RECORDINGS = 400, 4000  # or narrow sets would be half of a query's files
@@ -144,9 +142,7 @@ class BatchStore:
     def _column(self, batch: Batch, name: str) -> pa.ChunkedArray:
         return pq.ParquetFile(self.folder / batch.name).read([name])[0]
 
-    def values(
-        self, batch: Batch, start: int, stop: int, positions: Positions = EVERY_KEY
-    ) -> NDArray[np.float64]:
+    def values(self, batch: Batch, start: int, stop: int) -> NDArray[np.float64]:
         """Keys × a range of the batch's features. Only the row groups that hold them are read."""
         file, count = pq.ParquetFile(self.folder / batch.name), len(batch.notes)
         sizes = (file.metadata.row_group(n).num_rows for n in range(file.num_row_groups))
@@ -155,7 +151,7 @@ class BatchStore:
         column = file.read_row_groups(range(first, last + 1), ["value"])[0]
         wanted = column.slice(start * count - edges[first], (stop - start) * count)
         values: NDArray[np.float64] = wanted.to_numpy()
-        return values.reshape(-1, count).T[positions]
+        return values.reshape(-1, count).T
 
     def matrix(self, keys: Sequence[str | None]) -> Matrix:
         """The sorted feature names, and a row of values for each key; NaN where there is none."""
@@ -166,7 +162,7 @@ class BatchStore:
         self,
         keys: Sequence[str | None],
         width: int,
-        values_of: Callable[[Batch, int, int, Positions], Values] | None = None,
+        values_of: Callable[[Batch, int, int], Values] | None = None,
     ) -> Iterator[tuple[list[str], Values]]:
         """`matrix` in runs of `width` features, so that a large study need not fit in memory.
 
@@ -194,7 +190,7 @@ class BatchStore:
                 first, last = spans[batch.layout]
                 if first == last:
                     continue
-                values = (values_of or self.values)(batch, first, last, positions)
+                values = (values_of or self.values)(batch, first, last)[positions]
                 if values.itemsize > matrix.itemsize:
                     with np.errstate(invalid="ignore"):  # the rows to come hold any bits
                         matrix = matrix.astype(values.dtype)

@@ -3,7 +3,9 @@
 import json
 import os
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from stat import S_ISDIR
 from typing import NamedTuple
@@ -14,6 +16,7 @@ from speechmart.recipe import code_versions
 from speechmart.warehouse.layout import Layout, write_text
 
 SETUP = ("study.toml", "sql", "expectations")
+_scans = ContextVar[dict[tuple[str, ...], dict[str, str]]]("scans")
 
 
 class Changes(NamedTuple):
@@ -67,6 +70,23 @@ def scan_setup(layout: Layout) -> dict[str, str]:
     return scan(layout, SETUP)
 
 
+@contextmanager
+def scanning_once() -> Iterator[None]:
+    """Lets a run record the scan that showed it was needed. A later change still counts as one."""
+    token = _scans.set({})
+    try:
+        yield
+    finally:
+        _scans.reset(token)
+
+
+def _scan_sources(layout: Layout, watched: list[str]) -> dict[str, str]:
+    scans, key = _scans.get({}), tuple(watched)
+    if key not in scans or not layout.inputs_published.exists():  # or `forget` came between
+        scans[key] = scan(layout, watched)
+    return scans[key]
+
+
 def _anonymous(path: str) -> str:
     """Paths name participants, and those who were forgotten must leave no trace."""
     encoded = os.fsencode(path)
@@ -82,7 +102,7 @@ def record_read(layout: Layout, watched: Iterable[Path]) -> dict[str, str]:
         str(path.relative_to(layout.study) if path.is_relative_to(layout.study) else path)
         for path in [layout.forgotten, *watched]
     )
-    signatures = scan(layout, names)
+    signatures = _scan_sources(layout, names)
     files = {_anonymous(path): found for path, found in signatures.items()}
     write_text(layout.inputs_read, json.dumps({"watched": names, "files": files}))
     return signatures
@@ -107,7 +127,9 @@ def changes_since_release(layout: Layout) -> Changes:
         return Changes([], [], 0, ["speechmart or a library has changed"])
     before, added, changed, copied = state["files"], [], [], 0
     has_moved = state["place"] != _anonymous(str(layout.study))
-    for path, found in sorted(scan(layout, [*SETUP, *state["watched"]]).items()):
+    for path, found in sorted(
+        (scan_setup(layout) | _scan_sources(layout, state["watched"])).items()
+    ):
         known = before.pop(_anonymous(path), None)
         if known is None:
             added.append(path)

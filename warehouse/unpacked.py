@@ -5,7 +5,6 @@ reading all. Its copy is a row of tiles, each an array of recordings × TILE fea
 are in single precision if that changes none of them, as with all of openSMILE's.
 """
 
-import mmap
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import numpy as np
 
 from speechmart.digest import digest
 from speechmart.recipe import Recipe
-from speechmart.warehouse.batches import Batch, BatchStore, Positions, Values
+from speechmart.warehouse.batches import Batch, BatchStore, Values
 from speechmart.warehouse.layout import replacing
 
 VERSION = 1  # raise it when the files are laid out otherwise
@@ -69,12 +68,13 @@ class Unpacked:
                 file.write(np.ascontiguousarray(values[:, start : start + TILE]).data)
         return path, values.dtype
 
-    def _values(self, batch: Batch, start: int, stop: int, positions: Positions) -> Values:
+    def _values(self, batch: Batch, start: int, stop: int) -> Values:
         (path, kind), rows = self._copies[batch.name], len(batch.notes)
         count, tiles = len(self.store.features(batch)), []
-        with path.open("rb") as file:  # The map ends with the last array that looks into it.
-            whole = np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), kind)
-        for first in range(start // TILE * TILE, stop, TILE):
-            tile = whole[first * rows : min(first + TILE, count) * rows].reshape(rows, -1)
-            tiles.append(tile[positions, max(0, start - first) : stop - first])
+        with path.open("rb") as file:
+            file.seek(start // TILE * TILE * rows * kind.itemsize)
+            for first in range(start // TILE * TILE, stop, TILE):
+                tile = np.empty((rows, min(TILE, count - first)), kind)
+                file.readinto(tile.data)
+                tiles.append(tile[:, max(0, start - first) : stop - first])
         return tiles[0] if len(tiles) == 1 else np.hstack(tiles)

@@ -91,14 +91,15 @@ class Visits:
         timings, sums = self.timing, np.empty((len(fields(Lines)) - TIMING, *shape))
         for who, rows, timing in self.groups:
             values = block.at(rows)
-            if np.isnan(_weigh(timing.weights, values)).any():
+            totals = _weigh(timing.weights, values)
+            if np.isnan(totals).any():
                 is_missing = np.isnan(values)
                 values[is_missing] = 0
                 timing = _Timing(timing.months, timing.is_follow_up, ~is_missing)
                 if timings is self.timing:
                     timings = np.broadcast_to(timings, (TIMING, *shape)).copy()
-                timings[:, who] = timing.sums
-            mean, slope = timing.take_out_line(values)
+                timings[:, who], totals = timing.sums, _weigh(timing.weights, values)
+            mean, slope = timing.take_out_line(values, totals)
             squares, bend = _weigh(values, values), _weigh(timing.bends, values)
             scatter = _weigh(np.ones_like(timing.months), np.abs(values, out=values))
             sums[:, who] = mean, slope, squares, scatter, bend
@@ -109,27 +110,30 @@ class _Timing:
     """When a stack of participants have values. `present` is None if they have them all."""
 
     def __init__(self, months: Floats, is_follow_up: Floats, present: Flags | None) -> None:
-        self.months, self.is_follow_up, self.has_gaps = months, is_follow_up, present is not None
+        self.months, self.is_follow_up = months, is_follow_up
         self.weights = np.ones_like(months) if present is None else present.astype(float)
         self.count = _weigh(np.ones_like(months), self.weights)
         mean_month = _weigh(months, self.weights) / self.count.clip(1)
         self.offsets = (months - mean_month[:, None]) * self.weights
+        rounding = _weigh(np.ones_like(months), self.offsets) / self.count.clip(1)
+        self.offsets -= rounding[:, None] * self.weights  # or a level would leak into the slope
         self.spread = _weigh(self.offsets, self.offsets)
         self.spread *= self.spread > NO_SPREAD
         self.bends = months**2 * self.weights
-        self.take_out_line(self.bends)
+        self.take_out_line(self.bends, _weigh(months**2, self.weights))
         bend_spread, follow_ups = _weigh(self.bends, self.bends), _weigh(is_follow_up, self.weights)
         bend_spread *= bend_spread > 1e-12
         self.sums = self.count, follow_ups, mean_month, self.spread, bend_spread
 
-    def take_out_line(self, values: Floats) -> tuple[Floats, Floats]:
+    def take_out_line(self, values: Floats, totals: Floats) -> tuple[Floats, Floats]:
         """Turns values, with zero for each gap, into residuals. Returns the means and slopes."""
-        mean = _weigh(self.weights, values) / self.count.clip(1)
-        values -= mean[:, None]
-        if self.has_gaps:
-            values *= self.weights
+        mean = totals / self.count.clip(1)
         slope = _weigh(self.offsets, values) / np.where(self.spread > 0, self.spread, np.inf)
-        values -= slope[:, None] * self.offsets
+        if self.weights.shape[2] == 1:
+            values -= np.dstack([self.weights, self.offsets]) @ np.stack([mean, slope], axis=1)
+        else:
+            values -= mean[:, None] * self.weights
+            values -= slope[:, None] * self.offsets
         return mean, slope
 
 

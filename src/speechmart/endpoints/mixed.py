@@ -22,7 +22,7 @@ ROUNDS = (6, 6, 8, 100)  # the search starts afresh after each of these
 NUDGE = 0.05  # a search that started on the boundary would stay there
 SINGULAR = 1e-3
 EXACT = 1e-8  # of a feature's variance: the least residual variance that is fitted
-BATCH_CELLS = 24_000  # participants × features; keeps the working arrays near the processor
+BATCH_CELLS = 16_000  # participants × features; keeps the working arrays near the processor
 BATCH_FEATURES = 2048
 
 _BASIS = np.array([[[1, 0], [0, 0]], [[0, 1], [1, 0]], [[0, 0], [0, 1]]], float)

@@ -91,7 +91,7 @@ def _settle(
 ) -> Value:
     if name == "age":
         claims = first.ages(claims)
-    elif name == "cohort":
+    elif name == "cohort" and len({claim.value for claim in claims}) > 1:
         claims = first.earliest_of_each_kind(claims)
     claims = distinct(claims)
     if len(claims) < 2:

@@ -218,11 +218,16 @@ class StudySources:
     def _strays(self) -> Iterator[Problem]:
         """Audio that nothing matches, and names that a pattern could not read."""
         study = self.study
-        known = {full_path(study, e.path) for listing in self.files for e in listing.entries}
+        listed = {entry.path for listing in self.files for entry in listing.entries}
+        seen = self._disk.seen() if study.recordings else self._refused
+        others = [p for p in seen if p not in listed and (is_audio(p) or p in self._refused)]
+        if not others:
+            return
+        known = {full_path(study, path) for path in listed}
         entries = (entry for listing in self.recorded for entry in listing.entries)
         codes = {canonical_id(entry.keys.get("participant", "")) for entry in entries}
-        for path in self._disk.seen() if study.recordings else self._refused:
-            if not (is_audio(path) or path in self._refused) or full_path(study, path) in known:
+        for path in others:
+            if full_path(study, path) in known:
                 continue
             known.add(full_path(study, path))
             if owner := stray_owner(path, self.roster.forgotten, codes):

@@ -78,10 +78,14 @@ class Calendar:
                     self._on[person, when].add(label)
 
     def table(self, used: Iterable[SessionKey], problems: list[Problem]) -> pd.DataFrame:
-        labels = defaultdict(list)
-        for person, label in sorted(set(used), key=lambda key: tuple(map(natural_order, key))):
-            labels[person].append(label)
-        rows = [row for person in labels for row in self._rows(person, labels[person])]
+        labels = defaultdict(set)
+        for person, label in used:
+            labels[person].add(label)
+        rows = [
+            row
+            for person in sorted(labels, key=natural_order)
+            for row in self._rows(person, sorted(labels[person], key=natural_order))
+        ]
         if any(day is not None for _, _, _, day, _ in rows):
             for person, label, _, day, _ in rows:
                 if day is None:
