@@ -19,7 +19,7 @@ def search_adapted(
 ) -> tuple[Path, Evidence]:
     """`is_held` marks held vowels, which say nothing of the microphone and are seldom words."""
     is_held = np.zeros_like(spectra.is_sound) if is_held is None else is_held
-    cepstra, quietness = spectra.cepstra(), spectra.quiet_db - spectra.level_db
+    cepstra, quietness = spectra.cepstra(), spectra.quietness_db
     cepstra -= np.average(cepstra, axis=0, weights=(spectra.is_sound & ~is_held) + 1e-6)
     allowance = np.where(is_held, HELD_ALLOWANCE, FIRST_ALLOWANCE)
     evidence = Evidence(with_slopes(cepstra), quietness, allowance.astype(np.float32))

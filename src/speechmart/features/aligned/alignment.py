@@ -5,21 +5,19 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from speechmart.features.aligned.adaptation import search_adapted
-from speechmart.features.aligned.cepstra import STEP_S, Spectra, runs, unliftered
-from speechmart.features.aligned.model import CEPSTRA, PHONES, VOWELS, Indices
+from speechmart.features.aligned.boundaries import place_boundaries
+from speechmart.features.aligned.cepstra import STEP_S, Spectra, runs
+from speechmart.features.aligned.model import PHONES, VOWELS
 from speechmart.features.aligned.network import Evidence, Path, PromptNetwork, Words
 from speechmart.features.aligned.pronunciation import Prompt
 from speechmart.features.aligned.voices import Timbre
 from speechmart.features.base import Sample
 from speechmart.readers.base import Span
 
-VERSION = 3  # raise it when words, or the spans that follow from them, would change
-# The blur of the spectrum's rate of change, and the doubt in a boundary, in frames at usual pace.
-CHANGE_BLUR, BOUNDARY_SD = 0.7, 1.5
-QUIETEST_SPEECH_DB, CLOSURE_FRAMES, VOWEL_FRAMES = -30, 15, 8
+VERSION = 4  # raise it when words, or the spans that follow from them, would change
+CLOSURE_FRAMES, VOWEL_FRAMES = 15, 8
 SHORTEST_TURN_S, LONG_TURN_S = 0.5, 0.9  # less than the first is a cough or an "um"
 SYLLABLE_S, SQUEEZED_S = 0.25, 0.04
 MOST = 0.75  # of a prompt's words make a reading of it
@@ -165,9 +163,11 @@ def align(spectra: Spectra, prompt: Prompt) -> Alignment:
     path, evidence = search_adapted(network, spectra)
     fit, _ = network.fit(path, evidence.features)
     by_word, by_phone = network.segments(path)
-    segments = runs(by_phone)
+    segments = runs(np.maximum(by_phone, -1))
     edges = np.array([0, *(end for _, end in segments)])
-    time_s = dict(zip(edges.tolist(), _sharpen(edges, evidence).tolist(), strict=True))
+    labels = [network.phone_of[state] for state in path.state[edges[:-1]]]
+    times = place_boundaries(spectra, evidence, path, edges, labels)
+    time_s = dict(zip(edges.tolist(), times.tolist(), strict=True))
     words: list[Word] = []
     phones = []
     word_ends = dict(runs(by_word))
@@ -189,7 +189,7 @@ def align(spectra: Spectra, prompt: Prompt) -> Alignment:
 
 def _other_speech(spectra: Spectra, path: Path, time_s: dict[int, float]) -> list[Span]:
     """Sounds outside the words that have a vowel in them, as breaths and knocks do not."""
-    is_sound = (path.word < 0) & (spectra.level_db > max(spectra.quiet_db, QUIETEST_SPEECH_DB))
+    is_sound = (path.word < 0) & (spectra.quietness_db < 0)
     is_vowel = is_sound & (path.rivals[:, : len(VOWELS)].max(axis=1) > -1)
     for first, end in runs(is_sound)[1:-1]:
         is_sound[first:end] |= end - first < CLOSURE_FRAMES and (path.word[first:end] < 0).all()
@@ -213,21 +213,3 @@ def _decoy(words: Words, seed: int) -> PromptNetwork:
         phones[kind] = random.permutation(phones[kind])
     shuffled = np.split(phones, np.cumsum([len(ways[0]) for ways in words])[:-1])
     return PromptNetwork.of_one_prompt([[tuple(w.tolist())] for w in shuffled[:: (-1) ** seed]])
-
-
-def _sharpen(edges: Indices, evidence: Evidence) -> NDArray[np.float64]:
-    """Boundaries in seconds, each drawn to where the spectrum changes fastest nearby."""
-    from scipy.ndimage import gaussian_filter1d
-
-    cepstra, stretch = unliftered(evidence.features[:, :CEPSTRA]), evidence.stretch
-    slopes = gaussian_filter1d(cepstra, CHANGE_BLUR * stretch, axis=0, order=1)
-    change = np.linalg.norm(slopes, axis=1)
-    reach = int(3 * BOUNDARY_SD * stretch)
-    offsets = np.arange(-reach, reach) + 0.5
-    inner, lengths = edges[1:-1], np.diff(edges)
-    nearby = change.take((inner[:, None] + offsets).astype(int), mode="clip")
-    weights = (nearby**4 + 1e-9) * np.exp(-0.5 * (offsets / (BOUNDARY_SD * stretch)) ** 2)
-    shifts = np.clip(
-        weights @ offsets / weights.sum(axis=1), -0.4 * lengths[:-1], 0.4 * lengths[1:]
-    )
-    return np.asarray(STEP_S * (edges + np.pad(shifts, 1))).round(3)

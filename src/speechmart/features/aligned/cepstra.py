@@ -21,7 +21,7 @@ BANDS, LOWEST_HZ, HIGHEST_HZ, LIFTER = 25, 130, 6800, 22
 WARPS = (0.88, 0.92, 0.96, 1.0, 1.04, 1.08, 1.12, 1.16)
 FLOOR_DB = 50  # below the speech; the model has never heard digital silence
 LEAST_KEPT = 0.05  # of a band's power, when the room's noise is taken from it
-DIGITAL_SILENCE_DB = -70
+DIGITAL_SILENCE_DB, SOFTEST_SPEECH_DB = -70, -30
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,12 @@ class Spectra:
         return self.level_db > self.quiet_db
 
     @property
+    def quietness_db(self) -> Frames:
+        """How far each frame is under the softest speech. A room's noise may come and go, so this
+        is never judged by the quietest moments alone."""
+        return max(self.quiet_db, SOFTEST_SPEECH_DB) - self.level_db
+
+    @property
     def duration_s(self) -> float:
         return len(self.power) * STEP_S
 
@@ -69,8 +75,12 @@ class Spectra:
         """A stretch on its own, with its own level of speech."""
         return Spectra.from_power(self.power[to_frames(start_s, end_s)])
 
+    def bands(self, warp: float = 1.0) -> Frames:
+        """The power in each mel band."""
+        return self.power @ _filters(warp)
+
     def cepstra(self, warp: float = 1.0) -> Frames:
-        bands = self.power @ _filters(warp)
+        bands = self.bands(warp)
         speech = bands.mean(axis=0, where=self.is_sound[:, None])
         is_room = ~self.is_sound & (self.level_db > DIGITAL_SILENCE_DB)
         if is_room.sum() >= 10:

@@ -57,6 +57,7 @@ class Path:
     total: float
     best: Frames  # the log likelihood of the best state of any phone, out of context
     rivals: Frames  # that of each of PHONES, less the best
+    between: Frames  # the score of a pause or of other speech, whichever is higher
 
 
 def _repeat_cost(words: Words) -> float:
@@ -151,7 +152,8 @@ class PromptNetwork(Network):
     def search(self, evidence: Evidence) -> Path:
         model, senones = acoustic_model(), np.array(list(self.column_of))
         count, kinds = len(evidence.features), len(PHONES) + len(NOISES)
-        best, rivals = np.empty(count, np.float32), np.empty((count, len(PHONES)), np.float32)
+        best, between = np.empty((2, count), np.float32)
+        rivals = np.empty((count, len(PHONES)), np.float32)
 
         def blocks() -> Iterator[Frames]:
             for start in range(0, count, BLOCK):
@@ -166,11 +168,12 @@ class PromptNetwork(Network):
                 other = speech.max(axis=0) - evidence.allowance[block]
                 aside = other - ASIDE_EXTRA
                 pause = np.where(quiet > -1, pause, np.minimum(pause, aside))
+                between[block] = np.maximum(pause, aside)
                 words = np.maximum(scores - best[block], -WORST_FRAME)
                 yield np.vstack([words, other, aside, pause]).T / evidence.stretch
 
         state, total = best_path(self, blocks())
-        return Path(state, np.array(self.word_of)[state], total, best, rivals)
+        return Path(state, np.array(self.word_of)[state], total, best, rivals, between)
 
     def fit(self, path: Path, features: Frames) -> tuple[Frames, Indices]:
         """For each frame of a word, its log likelihood less the best phone's, and its senone."""
