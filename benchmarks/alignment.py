@@ -3,23 +3,23 @@
 python benchmarks/alignment.py [words] [tasks] [sentences] [precision] [cost] [--held-out]
 
 Every second speaker was used to develop the method, and the others are shown as held out.
-`--held-out` takes only those. Needs ../shared.
+`--held-out` takes only those. Needs ../shared, and `words` needs sox and ffmpeg.
 """
 
 import argparse
+import subprocess
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import parselmouth
-from praatio import textgrid
+from scipy import signal
 from threadpoolctl import threadpool_limits
 
 from speechmart.features.aligned import ALIGNED
-from speechmart.features.aligned.alignment import align, alignment_of
-from speechmart.features.aligned.cepstra import Spectra
+from speechmart.features.aligned.alignment import alignment_of
+from speechmart.features.aligned.cepstra import STEP_S, Spectra, unliftered
 from speechmart.features.aligned.model import VOWELS
 from speechmart.features.aligned.pronunciation import Prompt
 from speechmart.features.base import Sample
@@ -32,7 +32,7 @@ from speechmart.readers.base import Reading
 from speechmart.settings.study import Study
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from read_speech import CAPE_V
+from read_speech import CAPE_V, EMUR, aligned, emur, slowed
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
 STUDY = Study(folder=DATA, name="alignment")
@@ -96,32 +96,82 @@ def show(title, table, columns):
     print(f"\n{title}, % of {len(table)}\n{pd.DataFrame(shares).round(1)}", flush=True)
 
 
-def slowed(samples, times, random):
-    """Three times slower by Praat's overlap-add, with a pause of 0.8 s before every third word."""
-    parselmouth.praat.run("random_initializeWithSeedUnsafelyButPredictably (1)")
-    sound = parselmouth.Sound(samples.astype(float), RATE)
-    slow = parselmouth.praat.call(sound, "Lengthen (overlap-add)", 75, 600, 3).values[0]
-    times = 3 * times
-    for word in range(2, len(times), 3):
-        pause = random.normal(0, cut(samples, 0, 0.15).std(), round(0.8 * RATE))
-        slow = np.insert(slow, round(times[word, 0] * RATE), pause)
-        times[word:] += 0.8
-    return slow.astype(np.int16), times
+def by_command(command):
+    def slow(samples):
+        done = subprocess.run(command.split(), input=samples.tobytes(), capture_output=True)
+        done.check_returncode()
+        return np.frombuffer(done.stdout, np.int16)
+
+    return slow
+
+
+def phase_vocoder(samples, window=512):
+    sizes = {"nperseg": window, "noverlap": 3 * window // 4}
+    spectra = signal.stft(samples.astype(float), **sizes)[2]
+    frames, parts = np.divmod(np.arange(3 * (spectra.shape[1] - 1)), 3)
+    early, late = spectra[:, frames], spectra[:, frames + 1]
+    turns = np.angle(late) - np.angle(early)
+    phases = np.angle(spectra[:, :1]) + turns.cumsum(axis=1) - turns
+    levels = abs(early) + parts / 3 * (abs(late) - abs(early))
+    return signal.istft(levels * np.exp(1j * phases), **sizes)[1].astype(np.int16)
+
+
+RAW = f"-t raw -r {RATE} -e signed -b 16 -c 1 -"
+FFMPEG = f"ffmpeg -f s16le -ar {RATE} -ac 1 -i - -af {{}} -f s16le -"
+SLOWERS = {
+    "Praat's overlap-add": slowed,
+    "a phase vocoder": phase_vocoder,
+    "sox tempo -s": by_command(f"sox {RAW} {RAW} tempo -s {1 / 3}"),
+    "Rubber Band": by_command(FFMPEG.format(f"rubberband=tempo={1 / 3}")),
+    "ffmpeg atempo": by_command(FFMPEG.format(f"atempo={3**-0.5},atempo={3**-0.5}")),
+}
+
+
+def delay_s(samples, slow):
+    """Most tools shift the sound as they slow it. This is the shift that best matches spectra."""
+    usual, found = (unliftered(Spectra.measure(x, RATE).cepstra())[:, :6] for x in (samples, slow))
+    usual_s, found_s = (STEP_S * (np.arange(len(each)) + 0.5) for each in (usual, found))
+
+    def distance(delay):
+        expected = [np.interp((found_s - delay) / 3, usual_s, each) for each in usual.T]
+        return np.var(found - np.transpose(expected), axis=0).sum()
+
+    return min(np.arange(-0.2, 0.2, 0.005), key=distance)
+
+
+def with_pauses(samples, times, room, first, random):
+    """A pause before every third word, of digital silence, white noise or the room's own noise."""
+    times = times.copy()
+    for word in range(first, len(times), 3):
+        size = round(random.uniform(0.3, 1.2) * RATE)
+        noises = np.zeros(size), random.normal(0, room.std(), size), np.resize(room, size)
+        samples = np.insert(samples, round(times[word, 0] * RATE), random.choice(noises))
+        times[word:] += size / RATE
+    return samples, times
+
+
+def show_edges(title, cases):
+    errors = []
+    for samples, times, text in cases:
+        found = {word.number: word[1:3] for word in aligned(samples, text).words}
+        errors += [found.get(n, (np.inf,) * 2) - each for n, each in enumerate(times)]
+    sizes = np.abs(errors).ravel()
+    shares = ", ".join(f"{np.mean(sizes <= ms / 1000):.1%} in {ms} ms" for ms in (50, 100))
+    print(f"emur {title}: {sizes.size} edges, {shares}; median {1000 * np.median(sizes):.0f} ms")
 
 
 def words(speakers):
-    errors, random = {"as spoken": [], "slowed": []}, np.random.default_rng(0)
-    for path in sorted((DATA / "emur").glob("*.wav")):
-        tier = textgrid.openTextgrid(str(path.with_suffix(".TextGrid")), False).getTier("Text")
-        spoken = read(path), np.array([word[:2] for word in tier.entries if word.label != "*"])
-        prompt = Prompt.of(path.with_suffix(".txt").read_text())
-        for name, (samples, times) in zip(errors, [spoken, slowed(*spoken, random)], strict=True):
-            found = {w.number: w[1:3] for w in align(Spectra.measure(samples, RATE), prompt).words}
-            errors[name] += [found.get(n, (np.inf,) * 2) - each for n, each in enumerate(times)]
-    for name, found in errors.items():
-        sizes = np.abs(found).ravel()
-        shares = ", ".join(f"{np.mean(sizes <= ms / 1000):.0%} in {ms} ms" for ms in (50, 100, 150))
-        print(f"emur {name}: {sizes.size} edges, {shares}; median {1000 * np.median(sizes):.0f} ms")
+    spoken, random = [emur(DATA.parent, number) for number in EMUR], np.random.default_rng(1)
+    show_edges("as spoken", [(samples, times, text) for samples, text, times in spoken])
+    for name, slow_down in SLOWERS.items():
+        slow = [slow_down(samples) for samples, _, _ in spoken]
+        delay = np.median([delay_s(case[0], each) for case, each in zip(spoken, slow, strict=True)])
+        cases = [
+            (*with_pauses(each, 3 * times + delay, cut(samples, 0, 0.15), first, random), text)
+            for (samples, text, times), each in zip(spoken, slow, strict=True)
+            for first in (1, 2, 3)
+        ]
+        show_edges(f"slowed by {name}, which shifts it {1000 * delay:.0f} ms", cases)
 
 
 def tasks(speakers):
@@ -151,7 +201,7 @@ def spliced(samples, other, at_s, random):
 
 
 def sentences(speakers):
-    """Each sentence as it is; then every second with another's prompt, or another voice in it."""
+    """Each sentence as it is, with another's prompt, and with another voice in it."""
     for name, source in {"PVQD": pvqd_sentences, "speechocean": speechocean_sentences}.items():
         cases, rows, random = list(source(speakers)), [], np.random.default_rng(0)
         for about, text, samples in cases:
@@ -170,16 +220,14 @@ def sentences(speakers):
                 c for c in cases if c[1] != text and c[0]["participant"] != row["participant"]
             ]
             _, other_text, other = others[random.integers(len(others))]
-            if random.random() < 0.5:
-                row["wrong text listed"] = "wrong_text" in as_a_run_does(samples, other_text)[3]
-            else:
-                middle_s = sample.start_s + alignment.words[len(alignment.words) // 2].start_s
-                places = {"before": 0, "inside": middle_s, "after": samples.size / RATE}
-                place = random.choice(list(places))
-                codes = as_a_run_does(spliced(samples, other, places[place], random), text)[3]
-                is_listed = bool(codes & {"second_voice", "other_speech"})
-                row["second voice listed"] = row[f"  {place}"] = is_listed
-                row["  or as wrong text"] = bool(codes)
+            row["wrong text listed"] = "wrong_text" in as_a_run_does(samples, other_text)[3]
+            middle_s = sample.start_s + alignment.words[len(alignment.words) // 2].start_s
+            places = {"before": 0, "inside": middle_s, "after": samples.size / RATE}
+            place = random.choice(list(places))
+            codes = as_a_run_does(spliced(samples, other, places[place], random), text)[3]
+            is_listed = bool(codes & {"second_voice", "other_speech"})
+            row["second voice listed"] = row[f"  {place}"] = is_listed
+            row["  or as wrong text"] = bool(codes)
             rows.append(row)
         table = pd.DataFrame(rows)
         show(name, table, [column for column in table if column not in about])

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import parselmouth
 import soundfile
 import soxr
 from praatio import textgrid
@@ -49,6 +50,14 @@ def cut(samples, start_s, end_s=None):
 
 def quiet(seconds):
     return np.random.default_rng(0).normal(0, 5, round(seconds * RATE)).astype(np.int16)
+
+
+def slowed(samples):
+    """Three times slower, by Praat's overlap-add."""
+    parselmouth.praat.run("random_initializeWithSeedUnsafelyButPredictably (1)")
+    sound = parselmouth.Sound(samples.astype(float), RATE)
+    slow = parselmouth.praat.call(sound, "Lengthen (overlap-add)", 75, 600, 3)
+    return slow.values[0].astype(np.int16)
 
 
 def aligned(samples, text):

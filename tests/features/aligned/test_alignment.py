@@ -1,13 +1,16 @@
-from itertools import pairwise, product
+from itertools import combinations, pairwise, product
 
 import numpy as np
-import parselmouth
 import pytest
 
-from read_speech import EMUR, RATE, aligned, cut, emur, quiet
+from read_speech import CAPE_V, EMUR, RATE, aligned, cut, emur, quiet, slowed
 from speechmart.demo.synthesis import in_room, speak
 from speechmart.features.aligned import ALIGNED
+from speechmart.features.aligned.boundaries import _sum_timings
+from speechmart.features.aligned.decoys import paced_lead
 from speechmart.features.aligned.measures import measure
+from speechmart.features.aligned.model import PHONES
+from speechmart.features.aligned.pronunciation import Prompt
 from speechmart.features.aligned.search import Network, best_path
 from speechmart.features.base import Sample
 from speechmart.readers.audio import Audio
@@ -15,13 +18,6 @@ from speechmart.readers.audio import Audio
 
 def edges(alignment):
     return np.array([(word.start_s, word.end_s) for word in alignment.words])
-
-
-def slowed(samples):
-    parselmouth.praat.run("random_initializeWithSeedUnsafelyButPredictably (1)")
-    sound = parselmouth.Sound(samples.astype(float), RATE)
-    slow = parselmouth.praat.call(sound, "Lengthen (overlap-add)", 75, 600, 3)
-    return slow.values[0].astype(np.int16)
 
 
 def values_of(samples, text, rate=RATE):
@@ -59,6 +55,32 @@ def test_word_times_agree_with_phoneticians(shared):
         [edges(aligned(samples, text)) - times for samples, text, times in sentences]
     )
     assert np.mean(np.abs(errors) <= 0.05) >= 0.9
+
+
+def test_word_times_hold_when_slowed_threefold_with_pauses_noisier_than_the_room(shared):
+    errors, random = [], np.random.default_rng(0)
+    for number in EMUR:
+        samples, text, times = emur(shared, number)
+        slow, times = slowed(samples), 3 * times
+        for word in range(2, len(times), 3):
+            pause = random.normal(0, cut(samples, 0, 0.15).std(), RATE)
+            slow = np.insert(slow, round(times[word, 0] * RATE), pause)
+            times[word:] += 1
+        errors.append(edges(aligned(slow, text)) - times)
+    sizes = np.abs(np.vstack(errors))
+    assert np.mean(sizes <= 0.05) >= 0.9 and sizes.max() < 0.4
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_boundary_s_probability_is_the_sum_over_all_timings(seed):
+    random = np.random.default_rng(seed)
+    states, changes = random.normal(size=(3, 8)), random.normal(size=(2, 3))
+    expected = np.zeros(3)
+    for times in combinations(range(9), 4):
+        if times[0] < 3 and times[-1] >= 6:
+            fits = [state[a:b].sum() for state, (a, b) in zip(states, pairwise(times), strict=True)]
+            expected[times[-1] - 6] += np.exp(changes[0, times[0]] + sum(fits))
+    assert np.exp(_sum_timings([states], changes)[1]) == pytest.approx(expected)
 
 
 def test_phone_times_agree_with_pocketsphinx_s_own_search(shared):
@@ -149,6 +171,16 @@ def test_another_text_is_listed_and_scores_low_but_is_not_missing(shared):
         assert (clean.problems, [p.code for p in listed.problems]) == ([], ["wrong_text"])
         assert wrong["articulatory_precision"] < right["articulatory_precision"] - 3
         assert set(listed.reasons.values()) == {"only one phrase"}
+
+
+def test_a_prompt_leads_its_decoys_at_any_pace_and_another_text_does_not():
+    said, other = (Prompt.of(CAPE_V[name]).sounds for name in ("blue", "peter"))
+    phones = [PHONES.index(phone) for ways in said for phone in ways[0]]
+    rivals = np.random.default_rng(0).normal(-8, 4, (len(phones), len(PHONES)))
+    rivals[range(len(phones)), phones] = 0
+    usual, slow = (paced_lead(said, rivals.repeat(frames, axis=0)) for frames in (8, 24))
+    assert usual == pytest.approx(slow) and usual > 2
+    assert abs(paced_lead(other, rivals.repeat(8, axis=0))) < 1
 
 
 @pytest.mark.parametrize("seconds", [0.005, 0.1, 1])

@@ -23,8 +23,6 @@ if TYPE_CHECKING:
 
     from speechmart.settings.study import Study
 
-ALWAYS_LISTED_S = 1.25  # of other speech, even if it may be an unclear speaker's own
-
 
 def _options(study: "Study", recording: ListedRecording) -> Options | None:
     """The text itself is part of the recording's reading, since trimming depends on it."""
@@ -71,21 +69,24 @@ def _rows(alignment: Alignment, offset_s: float) -> dict[str, "pa.Table"]:
 
 def _doubts(alignment: Alignment, offset_s: float) -> list[Problem]:
     """What a person should listen to. The recording is measured all the same."""
+    problems = []
     if alignment.is_wrong_text:
         whole = describe_spans([(0, alignment.spectra.duration_s)], offset_s)
         message = (
             f"The speech at {whole} does not sound like its prompt. It may be another text, or "
             "very unclear. Listen, and correct its task or item, or exclude it, if it is wrong."
         )
-        return [Problem("warning", "wrong_text", message)]
-    spans = alignment.other_speech
-    if not alignment.is_turn(spans) and sum(end - start for start, end in spans) < ALWAYS_LISTED_S:
-        return []
-    message = (
-        f"There is speech that is not the prompt at {describe_spans(spans, offset_s)}, which may "
-        "be a second voice. It is measured with the rest. Listen, and exclude the recording if so."
-    )
-    return [Problem("warning", "second_voice", message)]
+        problems.append(Problem("warning", "wrong_text", message))
+        if alignment.odd_voice is None:  # all of a wrong text is other speech
+            return problems
+    if spans := alignment.second_voice:
+        message = (
+            f"The speech at {describe_spans(spans, offset_s)} is not the prompt, or is unlike the "
+            "rest, so it may be a second voice. It is measured with the rest. Listen, and exclude "
+            "the recording if so."
+        )
+        problems.append(Problem("warning", "second_voice", message))
+    return problems
 
 
 ALIGNED = FeatureSet(

@@ -9,19 +9,20 @@ from speechmart.features.aligned.network import Evidence, Path, PromptNetwork
 # Other speech scores this far under the best phone. The allowance grows with how badly the
 # speaker's own words fit, so that unclear words are not taken for other speech.
 FIRST_ALLOWANCE, ALLOWANCE, MISFIT_WEIGHT = 5.0, 2.5, 1.5
-HELD_ALLOWANCE = -2.0  # a held /i/ fits the word "the" better than any phone out of context
+OTHER_ALLOWANCE = -2.0  # a held /i/ fits the word "the" better than any phone out of context
 SLOWEST = 4.0
 SAMPLED_FRAMES = 100  # enough to choose a warp and an offset
 
 
 def search_adapted(
-    network: PromptNetwork, spectra: Spectra, is_held: Mask | None = None
+    network: PromptNetwork, spectra: Spectra, quietness: Frames, is_other: Mask | None = None
 ) -> tuple[Path, Evidence]:
-    """`is_held` marks held vowels, which say nothing of the microphone and are seldom words."""
-    is_held = np.zeros_like(spectra.is_sound) if is_held is None else is_held
-    cepstra, quietness = spectra.cepstra(), spectra.quietness_db
-    cepstra -= np.average(cepstra, axis=0, weights=(spectra.is_sound & ~is_held) + 1e-6)
-    allowance = np.where(is_held, HELD_ALLOWANCE, FIRST_ALLOWANCE)
+    """`is_other` marks held vowels or a second voice, which are kept out of the words and out of
+    the fit to the speaker."""
+    is_other = np.zeros_like(spectra.is_sound) if is_other is None else is_other
+    cepstra = spectra.cepstra()
+    cepstra -= np.average(cepstra, axis=0, weights=(spectra.is_sound & ~is_other) + 1e-6)
+    allowance = np.where(is_other, OTHER_ALLOWANCE, FIRST_ALLOWANCE)
     evidence = Evidence(with_slopes(cepstra), quietness, allowance.astype(np.float32))
     path = network.search(evidence)
     spoken = np.flatnonzero(path.word >= 0)
@@ -36,7 +37,7 @@ def search_adapted(
     ]
     typical = sum(map(acoustic_model().typical_frames, phones))
     stretch = float(np.clip(spoken.size / typical, 1, SLOWEST))
-    allowance[~is_held] = ALLOWANCE + MISFIT_WEIGHT * max(-float(np.median(fit[spoken])), 0)
+    allowance[~is_other] = ALLOWANCE + MISFIT_WEIGHT * max(-float(np.median(fit[spoken])), 0)
     sampled = spoken[:: max(spoken.size // SAMPLED_FRAMES, 1)]
     cepstra, warp = _fit_to_speaker(spectra, cepstra, stretch, sampled, senones[sampled])
     features = with_slopes(cepstra, stretch)

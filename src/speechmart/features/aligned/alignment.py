@@ -8,22 +8,27 @@ import numpy as np
 
 from speechmart.features.aligned.adaptation import search_adapted
 from speechmart.features.aligned.boundaries import place_boundaries
-from speechmart.features.aligned.cepstra import STEP_S, Spectra, runs
+from speechmart.features.aligned.cepstra import STEP_S, Mask, Spectra, runs
+from speechmart.features.aligned.decoys import paced_lead, searched_lead
 from speechmart.features.aligned.model import PHONES, VOWELS
 from speechmart.features.aligned.network import Evidence, Path, PromptNetwork, Words
 from speechmart.features.aligned.pronunciation import Prompt
-from speechmart.features.aligned.voices import Timbre
+from speechmart.features.aligned.voices import QUIETEST_DB, Timbre
 from speechmart.features.base import Sample
 from speechmart.readers.base import Span
 
 VERSION = 4  # raise it when words, or the spans that follow from them, would change
 CLOSURE_FRAMES, VOWEL_FRAMES = 15, 8
 SHORTEST_TURN_S, LONG_TURN_S = 0.5, 0.9  # less than the first is a cough or an "um"
-SYLLABLE_S, SQUEEZED_S = 0.25, 0.04
+ALWAYS_LISTED_S = 1.25  # of other speech at the usual pace, even if it may be the speaker's own
+SYLLABLE_S = 0.25
 MOST = 0.75  # of a prompt's words make a reading of it
-OTHER_VOICE = 1.5  # a distance in timbre
-CLEAR_MISFIT, DOUBTFUL_MISFIT, WRONG_MISMATCH = 0.9, 1.0, 1.15
-DECOYS, DECOY_SCALE, ENOUGH_PHONES = 4, 80, 8
+OTHER_VOICE = 38  # a contrast in timbre
+STRAY_FRAMES = 20  # of a second voice in the words are worth another search
+CLEAR_MISFIT, WRONG_MISMATCH, ENOUGH_PHONES = 0.9, 0.47, 8
+# For the two leads over decoys and for slowness, from a logistic regression on right and swapped
+# prompts.
+CREDIT_WEIGHTS = (0.007, 0.33, 0.58)
 
 
 class Word(NamedTuple):
@@ -58,7 +63,7 @@ class Alignment:
 
     @cached_property
     def timbre(self) -> Timbre:
-        return Timbre.measure(self.spectra, self.evidence.features, self.path)
+        return Timbre.measure(self.spectra, self.evidence, self.path)
 
     def is_turn(self, spans: list[Span]) -> bool:
         """Whether other speech is enough of a turn, and surely no part of the reading.
@@ -70,7 +75,19 @@ class Alignment:
         if seconds >= LONG_TURN_S and self.misfit < CLEAR_MISFIT:
             return True
         is_long = seconds >= SHORTEST_TURN_S
-        return is_long and self.timbre.distance(spans, self.word_spans) > OTHER_VOICE
+        return is_long and self.timbre.contrast(spans, self.word_spans) > OTHER_VOICE
+
+    @property
+    def second_voice(self) -> list[Span]:
+        """The speech that may be someone else's, by what it says or by how it sounds."""
+        spans = self.other_speech
+        seconds = sum(end - start for start, end in spans)
+        if self.is_turn(spans) or seconds >= ALWAYS_LISTED_S * self.evidence.stretch:
+            return spans
+        if (is_odd := self.odd_voice) is None:
+            return []
+        heard = [a + np.flatnonzero(self._is_speech[a:b] & is_odd[a:b]) for a, b in runs(is_odd)]
+        return [(each[0] * STEP_S, (each[-1] + 1) * STEP_S) for each in heard if each.size]
 
     @property
     def readings(self) -> list[list[Word]]:
@@ -122,16 +139,31 @@ class Alignment:
     def mismatch(self) -> float:
         """How unlike the prompt the speech is. Below 0 it is surely the prompt.
 
-        Unclear speech fits its prompt badly, but it fits the same sounds in another order worse.
-        So a poor fit is forgiven by the prompt's lead over such decoys. Phones that are
-        squeezed to the least length count against it, since they were probably never said.
+        A poor fit is forgiven by the prompt's lead over decoys, and in a slow speaker.
         """
-        if self.misfit < DOUBTFUL_MISFIT or not self.phones:
-            return self.misfit - DOUBTFUL_MISFIT
-        decoys = [_decoy(self.prompt.sounds, seed).search(self.evidence) for seed in range(DECOYS)]
-        lead = self.path.total - np.mean([path.total for path in decoys])
-        squeezed = np.mean([phone.end_s - phone.start_s < SQUEEZED_S for phone in self.phones])
-        return float(self.misfit + squeezed - lead / np.sqrt(len(self.phones)) / DECOY_SCALE)
+        if self.misfit < CLEAR_MISFIT or not self.phones:
+            return self.misfit - CLEAR_MISFIT
+        sounds = self.prompt.sounds
+        searched = searched_lead(sounds, self.evidence, self.path) / np.sqrt(len(self.phones))
+        own = self.path.word >= 0 if self.is_turn(self.other_speech) else self._is_speech
+        reached = sounds * (len(self.readings) - 1) + sounds[: self.words[-1].number + 1]
+        paced = paced_lead(reached, self.path.rivals[own])
+        credits = searched, paced, np.log(self.evidence.stretch)
+        return float(self.misfit - np.dot(CREDIT_WEIGHTS, credits))
+
+    @property
+    def _is_speech(self) -> Mask:
+        return (self.path.word >= 0) | (self.spectra.level_db > QUIETEST_DB)
+
+    @cached_property
+    def odd_voice(self) -> Mask | None:
+        """If the speech is in two voices, the frames of the one that is less like the prompt."""
+        if (is_odd := self.timbre.odd_stretch()) is None:
+            return None
+        return min(is_odd, ~is_odd, key=self._lead_within)
+
+    def _lead_within(self, frames: Mask) -> float:
+        return paced_lead(self.prompt.sounds, self.path.rivals[frames & self._is_speech])
 
     @property
     def is_wrong_text(self) -> bool:
@@ -142,7 +174,7 @@ class Alignment:
     @property
     def is_whole_reading(self) -> bool:
         """Whether this is the prompt beyond much doubt, and nearly all of it."""
-        return self.share_said >= MOST and self.mismatch < WRONG_MISMATCH / 2.5
+        return self.share_said >= MOST and self.mismatch < 0
 
 
 def alignment_of(sample: Sample) -> Alignment | None:
@@ -158,9 +190,22 @@ def _align_sample(sample: Sample) -> Alignment | None:
 
 
 def align(spectra: Spectra, prompt: Prompt) -> Alignment:
-    """Never fails: speech that is far from the prompt is aligned all the same, and fits badly."""
+    """Never fails: speech that is far from the prompt is aligned all the same, and fits badly.
+
+    An unclear reading can spread over a second voice's words. If it has, and the first voice says
+    the whole prompt on its own, the second is kept out of the words.
+    """
+    found = _align(spectra, prompt)
+    if found.odd_voice is None or (found.path.word[found.odd_voice] >= 0).sum() < STRAY_FRAMES:
+        return found
+    alone = _align(spectra, prompt, found.odd_voice)
+    is_enough = alone.share_said >= found.share_said and not alone.is_wrong_text
+    return alone if is_enough and alone.mismatch < max(found.mismatch, 0) else found
+
+
+def _align(spectra: Spectra, prompt: Prompt, is_other: Mask | None = None) -> Alignment:
     network = _network(prompt.sounds)
-    path, evidence = search_adapted(network, spectra)
+    path, evidence = search_adapted(network, spectra, spectra.quietness_db, is_other)
     fit, _ = network.fit(path, evidence.features)
     by_word, by_phone = network.segments(path)
     segments = runs(np.maximum(by_phone, -1))
@@ -203,13 +248,3 @@ def _other_speech(spectra: Spectra, path: Path, time_s: dict[int, float]) -> lis
 @lru_cache(maxsize=32)
 def _network(words: Words) -> PromptNetwork:
     return PromptNetwork.of_one_prompt(words)
-
-
-def _decoy(words: Words, seed: int) -> PromptNetwork:
-    """The prompt with its vowels shuffled among themselves, and its consonants likewise."""
-    phones = np.array([phone for ways in words for phone in ways[0]])
-    random = np.random.default_rng(seed)
-    for kind in (np.isin(phones, VOWELS), ~np.isin(phones, VOWELS)):
-        phones[kind] = random.permutation(phones[kind])
-    shuffled = np.split(phones, np.cumsum([len(ways[0]) for ways in words])[:-1])
-    return PromptNetwork.of_one_prompt([[tuple(w.tolist())] for w in shuffled[:: (-1) ** seed]])

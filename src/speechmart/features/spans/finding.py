@@ -97,7 +97,8 @@ def _find_roughly(
         for pause in pauses[:-1]:
             network.other_speech(pause, ASIDE)
         owners += [index] * len(prompt.words)
-    path, _ = search_adapted(network, spectra, is_steady)
+    # One task may be far softer than another, so only the room's own level counts as quiet.
+    path, _ = search_adapted(network, spectra, spectra.quiet_db - spectra.level_db, is_steady)
     found = []
     for first, end in runs(path.state == network.firsts[entry]):
         spoken = (first + np.flatnonzero(path.word[first:end] >= 0)).tolist()
