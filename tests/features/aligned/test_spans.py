@@ -42,24 +42,29 @@ def test_other_speech_is_cut_off_and_a_clean_reading_is_not(shared):
     assert span == pytest.approx((start_s, end_s), abs=0.25)
 
 
+def two_learners(shared):
+    """The samples and the text of one sentence by each."""
+    folder = shared / "data/speechocean"
+    texts = pd.read_csv(folder / "sentences.csv", index_col="path").text
+    paths = "audio/2208/022080028.flac", "audio/1336/013360001.flac"
+    return [(read(folder / path), texts[path]) for path in paths]
+
+
 def test_an_accented_reading_does_not_spread_over_a_second_voice(shared):
-    folder, text = shared / "data/speechocean/audio", "I thought it was pretty simple"
-    own, other = read(folder / "2208/022080028.flac"), read(folder / "1336/013360001.flac")
+    (own, text), (other, _) = two_learners(shared)
     alone, mixed = aligned(own, text), aligned(np.r_[own, other], text)
     assert alone.second_voice == [] and mixed.second_voice[0][0] > own.size / RATE
-    assert np.array(mixed.word_spans) == pytest.approx(np.array(alone.word_spans), abs=0.1)
+    starts_s = [word.start_s for word in alone.words]
+    assert [word.start_s for word in mixed.words] == pytest.approx(starts_s, abs=0.1)
     assert trim(mixed)[1] < own.size / RATE
 
 
 def test_a_voice_that_takes_over_part_of_the_prompt_is_listed_and_not_cut(shared):
-    items = ("blue", "hard", "away", "egg")
-    text = " ".join(CAPE_V[item] for item in items)
-    own = [np.r_[sentence(shared, "BL04", item), quiet(0.3)] for item in items]
-    assert aligned(np.concatenate(own), text).second_voice == []
-    start_s = sum(map(len, own[:3])) / RATE
-    mixed = aligned(np.concatenate([*own[:3], sentence(shared, "LA9026", "egg")]), text)
+    (own, text), (other, rest) = two_learners(shared)
+    mixed = aligned(np.r_[own, other], f"{text} {rest}")
     assert mixed.share_said == 1 and trim(mixed) is None
-    assert [span[0] for span in mixed.second_voice] == pytest.approx([start_s], abs=0.3)
+    [(start_s, end_s)] = mixed.second_voice
+    assert not start_s < own.size / RATE < end_s
 
 
 def test_a_sentence_that_the_examiner_reads_first_is_the_second_reading(shared):

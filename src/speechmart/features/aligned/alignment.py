@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from speechmart.features.aligned.adaptation import search_adapted
-from speechmart.features.aligned.boundaries import place_boundaries
+from speechmart.features.aligned.boundaries import Floats, place_boundaries
 from speechmart.features.aligned.cepstra import STEP_S, Mask, Spectra, runs
 from speechmart.features.aligned.decoys import paced_lead, searched_lead
-from speechmart.features.aligned.model import PHONES, VOWELS
+from speechmart.features.aligned.model import PHONES, VOWELS, Indices
 from speechmart.features.aligned.network import Evidence, Path, PromptNetwork, Words
 from speechmart.features.aligned.pronunciation import Prompt
 from speechmart.features.aligned.voices import QUIETEST_DB, Timbre
@@ -228,21 +228,19 @@ def _align(spectra: Spectra, prompt: Prompt, is_other: Mask | None = None) -> Al
             float(fit[first:end].mean()),
         )
         phones.append(Phone(label, time_s[first], time_s[end], len(words) - 1, mean_fit, rank))
-    other = _other_speech(spectra, path, time_s)
+    other = _other_speech(spectra, path, edges, times)
     return Alignment(prompt, words, phones, other, spectra, evidence, path)
 
 
-def _other_speech(spectra: Spectra, path: Path, time_s: dict[int, float]) -> list[Span]:
+def _other_speech(spectra: Spectra, path: Path, edges: Indices, times_s: Floats) -> list[Span]:
     """Sounds outside the words that have a vowel in them, as breaths and knocks do not."""
     is_sound = (path.word < 0) & (spectra.quietness_db < 0)
     is_vowel = is_sound & (path.rivals[:, : len(VOWELS)].max(axis=1) > -1)
     for first, end in runs(is_sound)[1:-1]:
         is_sound[first:end] |= end - first < CLOSURE_FRAMES and (path.word[first:end] < 0).all()
-    return [
-        (time_s.get(first, first * STEP_S), time_s.get(end, end * STEP_S))
-        for first, end in runs(is_sound)
-        if is_vowel[first:end].sum() >= VOWEL_FRAMES
-    ]
+    spoken = [run for run in runs(is_sound) if is_vowel[slice(*run)].sum() >= VOWEL_FRAMES]
+    # The words' edges have moved, and what lies between them must not overlap them.
+    return [tuple(np.interp(run, edges, times_s).round(3).tolist()) for run in spoken]
 
 
 @lru_cache(maxsize=32)

@@ -23,7 +23,7 @@ QUIETEST_DB = -20
 USUAL_SD = np.linspace(1.15, 0.42, CEPSTRA - 1)
 # Within a sentence the last coefficients vary more than that, since they follow the pitch.
 SPREAD = np.r_[np.full(CEPSTRA - 4, 0.9), 1.1, 1.25, 1.4]
-FEWEST_FRAMES, BREAK_FRAMES = 15, 20
+FEWEST_FRAMES, BREAK_FRAMES, SENTENCE_FRAMES = 15, 20, 200  # of sonorants
 DRIFT_FRAMES = 100  # a voice drifts, so frames beyond about this many add little certainty
 CHANGED_VOICE = 38  # a contrast
 
@@ -60,13 +60,14 @@ class Timbre:
     def odd_stretch(self) -> Mask | None:
         """The stretch between two breaks whose voice is most unlike the rest, if it is another's.
 
-        The more breaks there are, the more some stretch differs by chance, so the more it must.
+        In a long recording with many breaks, some stretch differs by chance, so it must do more.
         """
         frames = np.flatnonzero(self.is_sonorant)
         breaks = np.flatnonzero(np.diff(frames) > BREAK_FRAMES) + 1
         cuts = np.r_[0, breaks, frames.size]
         sums = np.pad(self.residuals[frames], ((1, 0), (0, 0))).cumsum(axis=0)[cuts]
-        best, found = CHANGED_VOICE * np.log(cuts.size + 2), None
+        sentences = max(frames.size / self.stretch / SENTENCE_FRAMES, 1)
+        best, found = CHANGED_VOICE * np.log(cuts.size + 2) * np.sqrt(sentences), None
         for first in range(1, cuts.size - 1):
             inside = cuts - cuts[first]
             lasts = np.flatnonzero(np.minimum(inside, frames.size - inside) >= 2 * FEWEST_FRAMES)
