@@ -240,7 +240,7 @@ def _other_speech(spectra: Spectra, path: Path, edges: Indices, times_s: Floats)
         is_sound[first:end] |= end - first < CLOSURE_FRAMES and (path.word[first:end] < 0).all()
     spoken = [run for run in runs(is_sound) if is_vowel[slice(*run)].sum() >= VOWEL_FRAMES]
     # The words' edges have moved, and what lies between them must not overlap them.
-    return [tuple(np.interp(run, edges, times_s).round(3).tolist()) for run in spoken]
+    return [(start, end) for start, end in np.interp(spoken, edges, times_s).round(3).tolist()]
 
 
 @lru_cache(maxsize=32)
