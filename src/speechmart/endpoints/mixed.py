@@ -22,7 +22,7 @@ ROUNDS = (6, 6, 8, 100)  # the search starts afresh after each of these
 NUDGE = 0.05  # a search that started on the boundary would stay there
 SINGULAR = 1e-3
 EXACT = 1e-8  # of a feature's variance: the least residual variance that is fitted
-BATCH_CELLS = 16_000  # participants × features; keeps the working arrays near the processor
+BATCH_CELLS = 24_000  # participants × features; keeps the working arrays near the processor
 BATCH_FEATURES = 2048
 
 _BASIS = np.array([[[1, 0], [0, 0]], [[0, 1], [1, 0]], [[0, 0], [0, 1]]], float)
@@ -69,6 +69,12 @@ def _runs(features: Integers, most: int) -> list[Integers]:
     return np.array_split(features, -(-len(features) // max(1, most)))
 
 
+def _sum_by(weights: Floats, parts: Floats) -> Floats:
+    """Turns parts × features × participants into parts × the rows of `weights` × features."""
+    sums = parts.reshape(-1, parts.shape[-1]) @ weights.T
+    return np.asarray(sums.reshape(*parts.shape[:-1], -1).swapaxes(-1, -2))
+
+
 def _reversed(rows: Floats, features: Flags) -> Floats:
     return np.where(features, rows[::-1], rows)
 
@@ -90,18 +96,16 @@ class _Model:
         spread, slope = lines.spread / self.unit**2, lines.slope * self.unit
         # Z'Z, its determinant, and the participant's own intercept and slope.
         timing = [count, count * time / self.unit, squares / self.unit**2, count * spread]
-        self.timing, self.line = (
-            np.array(timing),
-            np.array([lines.mean - lines.slope * time, slope]),
-        )
+        line = [lines.mean - lines.slope * time, slope]
+        # These two are parts × features × participants, so that a feature's sums run along a row.
+        self.timing, self.line = (np.array(parts).swapaxes(1, 2).copy() for parts in (timing, line))
 
         self.terms, self.n_starts = starts.shape[1] + slopes.shape[1], starts.shape[1]
         self.columns, self.sides = (
             np.hstack([starts, slopes]),
             np.arange(self.terms) >= self.n_starts,
         )
-        design = np.array([self.columns * ~self.sides, self.columns * self.sides])
-        self.design = design.reshape(-1, self.terms)
+        self.design = np.array([self.columns * ~self.sides, self.columns * self.sides])
         # Every sum over participants is weighted by the product of two columns. Many are the same.
         products = np.einsum("np,nq->pqn", self.columns, self.columns).reshape(self.terms**2, -1)
         distinct = {row.tobytes(): row for row in products}
@@ -110,7 +114,7 @@ class _Model:
         entries = np.add.outer(1 * self.sides, self.sides).ravel()
         self.pairs = np.eye(3 * len(distinct))[entries * len(distinct) + places]
         self.moves = np.einsum("ist,atj->asij", _BASIS, _BASIS)[:, 1 * self.sides]
-        self.aliased = aliasing(self._information(self.products @ self.timing[:3]))
+        self.aliased = aliasing(self._information(_sum_by(self.products, self.timing[:3])))
         self.df = total - self.terms + np.trace(self.aliased).round()
 
         self.n_sloped = (spread > 0).sum(axis=0)
@@ -141,34 +145,35 @@ class _Model:
 
     def _sums(self, g: Floats, features: Integers) -> list[Floats]:
         """All that `surface` needs of the participants. `g` is G's entries and its determinant."""
-        timing, line = pick(self.timing, features), self.line.take(features, axis=2)
-        volume = apply(timing.swapaxes(0, 1), g * [[1], [2], [1], [1]])
+        timing = self.timing[:, features] if self.timing.shape[1] > 1 else self.timing
+        line = self.line.take(features, axis=1)
+        volume = ((g.T * [1, 2, 1, 1])[:, None] @ timing.swapaxes(0, 1))[:, 0]
         volume += 1
         powers = np.empty((len(_POWERS), *volume.shape))
-        precision = np.multiply(timing[3], (g[2::-1] * [[1], [-1], [1]])[:, None], out=powers[:3])
+        precision = np.multiply(timing[3], (g[2::-1] * [[1], [-1], [1]])[..., None], out=powers[:3])
         precision += timing[:3]
         precision *= 1 / volume
         for power, (*others, last) in zip(powers[3:], _POWERS[3:], strict=True):
             np.multiply(powers[_POWERS.index(tuple(others))], precision[last], out=power)
-        moments = self.products @ powers
+        moments = _sum_by(self.products, powers)
 
         def weighted(line: Floats) -> Floats:
             return np.asarray(precision[:2] * line[0] + precision[1:] * line[1])
 
         information = self._information(moments[:3]) + pick(self.aliased, features)
         covariance, log_det = invert(information)
-        effects = apply(covariance, self.design.T @ weighted(line).reshape(len(self.design), -1))
-        line -= (self.design @ effects).reshape(line.shape)
+        effects = apply(covariance, (weighted(line) @ self.design).sum(axis=0).T)
+        line -= effects.T @ self.design.swapaxes(1, 2)
         pull = weighted(line)
         pulls = np.empty_like(precision)
         np.multiply(pull[0], pull, out=pulls[:2])
         np.square(pull[1], out=pulls[2])
         return [
-            *(moments, covariance, effects, dot(line, pull)),
-            log_det + np.log(volume).sum(axis=0),
-            self.products[0] @ pulls,
-            np.einsum("anf,bnf->abf", pulls, precision),
-            self.columns.T @ (precision[:, None] * pull),
+            *(moments, covariance, effects, np.einsum("ifn,ifn->f", line, pull)),
+            log_det + np.log(volume).sum(axis=1),
+            pulls.sum(axis=2),
+            np.einsum("afn,bfn->abf", pulls, precision),
+            _sum_by(self.columns.T, precision[:, None] * pull),
         ]
 
     def surface(self, factor: Floats, features: Integers) -> Surface:

@@ -54,7 +54,8 @@ def in_blocks(read: Reader, recording_ids: Sequence[str], cells: int) -> Iterato
     for feature_set, names, values in read(recording_ids):
         for start in range(0, len(names), width):
             part = names[start : start + width]
-            if sum(len(each.names) for each in waiting) + len(part) > width + MIN_FEATURES / 2:
+            together = sum(len(each.names) for each in waiting) + len(part)
+            if waiting and together * len(recording_ids) > 1.25 * cells:
                 yield _joined(waiting)
                 waiting = []
             waiting.append(
