@@ -12,6 +12,7 @@ from speechmart.repeatability.layout import divide
 from speechmart.repeatability.stacks import Flags, Floats, Integers, dot
 
 NO_SPREAD = 1e-9  # squared months; visits on different days are far above this
+ROUNDING = 1e-14  # of the sums here, for values from -1 to 1
 MIN_SCALE_DF = 10
 MIN_LOG_GAIN = 0.02
 TIMING = 5  # how many of the fields of `Lines` follow from the visits' times alone
@@ -103,7 +104,13 @@ class Visits:
             squares, bend = _weigh(values, values), _weigh(timing.bends, values)
             scatter = _weigh(np.ones_like(timing.months), np.abs(values, out=values))
             sums[:, who] = mean, slope, squares, scatter, bend
-        return Lines(*timings, *sums)
+        lines = Lines(*timings, *sums)
+        # A value that never moves must show no slope, or rounding could pass for a steady change.
+        rounding = ROUNDING**2 * lines.count
+        lines.slope[lines.spread * lines.slope**2 < rounding] = 0
+        is_exact = lines.squares < rounding
+        lines.squares[is_exact] = lines.scatter[is_exact] = lines.bend[is_exact] = 0
+        return lines
 
 
 class _Timing:
