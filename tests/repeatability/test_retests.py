@@ -4,6 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from speechmart.problems import InputError
+from speechmart.repeatability import analyse
 from speechmart.repeatability.retests import choose_retests
 from speechmart.settings.repeatability import RepeatabilitySettings
 
@@ -124,3 +125,10 @@ def test_names_that_match_nothing_are_reported():
 def test_settings_that_make_no_sense_are_refused(settings):
     with pytest.raises(ValidationError):
         RepeatabilitySettings(**settings)
+
+
+def test_a_cohort_in_which_nobody_has_enough_sessions_has_no_retest():
+    frame = pd.DataFrame({"who": list("AABBCC"), "day": [0, 90] * 3, "x": [1, 2, 3, 5, 7, 6.0]})
+    tables = analyse(frame, "who", day="day", settings=RepeatabilitySettings(min_sessions=2)).tables
+    assert tables["repeatability"][["n_sessions", "status"]].values.tolist() == [[0, "no_retest"]]
+    assert tables["repeatability_problems"].code.tolist() == ["no_retest"]

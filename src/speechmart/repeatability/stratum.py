@@ -91,7 +91,9 @@ class _FollowUp:
 class Analysis:
     def __init__(self, stratum: Stratum) -> None:
         self.stratum, rows = stratum, stratum.recordings
-        self.everyone = _Sample(rows[rows.is_used])
+        # Where nobody has enough sessions, one with no values stands in, and says `no_retest`.
+        self.has_retests = bool(rows.is_used.any())
+        self.everyone = _Sample(rows[rows.is_used] if self.has_retests else rows[:1])
         parts = {level: rows[rows.is_used & is_at] for level, is_at in stratum.levels.items()}
         self.levels = {level: _Sample(part) for level, part in parts.items() if len(part)}
         self.trials = [
@@ -137,7 +139,8 @@ class Analysis:
         return listed.merge(used, "left", on=VISIT).drop(columns="visit")
 
     def _block(self, values: Floats) -> Iterator[tuple[tuple[str, str], Columns]]:
-        columns, means, fit = self.everyone.describe(values)
+        used = values if self.has_retests else np.full_like(values, np.nan)
+        columns, means, fit = self.everyone.describe(used)
         if doubt := self.stratum.doubt:
             columns["change_limit"] = np.full(values.shape[1], np.nan)
         yield ("repeatability", ""), columns
