@@ -92,6 +92,19 @@ def test_a_narrow_set_is_merged_into_fewer_files(tmp_path):
     assert set(rows(store)) == before
 
 
+def test_a_large_set_is_merged_into_fewer_files(tmp_path, monkeypatch):
+    limits = {"NARROW_FEATURES": 0, "BATCH_RECORDINGS": 5, "LARGE_SET": 30, "LARGE_RECORDINGS": 20}
+    for name, limit in limits.items():
+        monkeypatch.setattr(f"speechmart.warehouse.batches.{name}", limit)
+    store = BatchStore(tmp_path)
+    for start, sizes in {0: [5] * 4, 20: [20] * 2}.items():
+        store.add("set", FEATURES, {f"k{n}": result(n) for n in range(start, start + 20)})
+        before = set(rows(store))
+        store.compact(set(store.notes))
+        assert [len(batch.notes) for batch in store.batches] == sizes
+        assert set(rows(store)) == before
+
+
 def test_small_batches_merge_and_old_files_wait_for_their_readers(tmp_path):
     store = BatchStore(tmp_path)
     for n in range(4):

@@ -10,7 +10,7 @@ from speechmart.repeatability.intervals import IccPivot
 from speechmart.repeatability.jackknife import Jackknife
 from speechmart.repeatability.layout import divide
 from speechmart.repeatability.reml import fit
-from speechmart.repeatability.stacks import Flags, Floats, Integers
+from speechmart.repeatability.stacks import Flags, Floats, Integers, dot
 
 LARGE_CHANGE = 0.2  # of an ICC, which is about the width of a grade
 OUTLIER_P = 0.001  # the chance that normal data hold anyone so extreme
@@ -30,8 +30,10 @@ def influence(
     # Where every such ICC is zero, the shift itself breaks the tie.
     moves = np.abs(odds / (1 + odds) - whole.icc) + 1e-9 * np.abs(shifts)
     person = np.where(np.isnan(moves) | (jackknife.sizes == 0), -1, moves).argmax(axis=0)
-    is_theirs = people[:, None] == person
-    rest = fit(np.where(is_theirs, np.nan, values), people, jackknife.occasions)
+    rows, is_real = (part[person].T for part in _rows_of_each(people))
+    without = values.copy()
+    np.put_along_axis(without, rows, np.nan, axis=0)
+    rest = fit(without, people, jackknife.occasions)
 
     def own(array: Floats) -> Floats:
         return np.asarray(np.broadcast_to(array, moves.shape)[person, np.arange(len(person))])
@@ -41,18 +43,25 @@ def influence(
     is_apart = _is_outlier(level_share, np.ones(len(size)), count - 1, count)
     is_scattered = _is_outlier(own(jackknife.within), size - 1, whole.n_sessions - count, count)
     # Two sessions are equally far from their mean, so the one further from other people is named.
-    deviations = jackknife.deviations
+    deviations = np.take_along_axis(jackknife.deviations, rows, axis=0) * is_real
     distances = np.abs(deviations) + 1e-6 * deviations * np.sign(own(jackknife.levels))
-    row = np.where(is_theirs, np.nan_to_num(distances), -1).argmax(axis=0)
-    largest = deviations[row, np.arange(len(row))] ** 2 * divide(size, size - 1)
-    scatter = np.sum(deviations**2, axis=0, where=is_theirs)
+    place = np.where(is_real, np.nan_to_num(distances), -1).argmax(axis=0), np.arange(len(person))
+    largest, scatter = deviations[place] ** 2 * divide(size, size - 1), dot(deviations, deviations)
     change = np.abs(np.where(rest.status == "constant", 0, rest.icc) - whole.icc)
     return {
         "icc_without_influential": np.where(whole.status == "ok", rest.icc, np.nan),
-        "influential_row": row,
+        "influential_row": rows[place],
         "is_one_session": is_scattered & (largest >= ONE_SESSION_SHARE * scatter),
         "hangs": (is_apart | is_scattered) & (change >= LARGE_CHANGE),
     }
+
+
+def _rows_of_each(people: Integers) -> tuple[Integers, Flags]:
+    """Participants × their rows, padded with each one's last; and which are not padding."""
+    sizes = np.bincount(people)[:, None]
+    places = np.arange(sizes.max())
+    firsts = np.cumsum(sizes, axis=0) - sizes
+    return np.argsort(people, kind="stable")[firsts + np.minimum(places, sizes - 1)], places < sizes
 
 
 def _is_outlier(share: Floats, df: Floats, all_df: Integers, count: Integers) -> Flags:

@@ -37,10 +37,11 @@ class Jackknife:
         self.present = present[:, :1] if (present == present[:, :1]).all() else present
         self.sizes = sum_by(participants, self.present)
         self.retest_shares = _shares((self.sizes - 1).clip(0))
-        self.deviations = standardise(values)[0]
+        self.deviations, self.unit = standardise(values)
         means = sum_by(participants, self.deviations) / self.sizes.clip(1)
         self.deviations -= means[participants]
-        self.deviations *= self.present
+        if not self.present.all():
+            self.deviations *= self.present
         participant, *errors = fit.variances
         self.weights = _shares(divide(self.sizes, self.sizes * participant + sum(errors)))
         means -= dot(self.weights, means)

@@ -67,7 +67,7 @@ def describe(
     add("sem_low sem_high", sem_interval(raw, jackknife.sem_se()))
     log_limits = sem_interval(log, Jackknife(logs, participants, occasions, log).sem_se())
     add("wscv_low wscv_high", widened(100 * np.expm1(log_limits.clip(max=MAX_EXPONENT))))
-    slopes = trend(values, participants, order) if is_ok.any() else np.zeros((3, 1))
+    slopes = trend(jackknife, order) if is_ok.any() else np.zeros((3, 1))
     add("trend trend_low trend_high", np.where(is_ok, slopes, np.nan))
 
     log_sem, log_limit, typical = widened([log.sem, _change_limit(log), typical])
