@@ -56,7 +56,7 @@ def analyse_study(
     recordings = recordings.merge(tables["retest_sessions"], on=[*SESSION, "task"])
     problems: list[Problem] = []
     people = tables["participants"].set_index("participant_id")
-    people = people[people.index.isin(recordings.participant_id)]
+    people = people[people.index.isin(recordings.participant_id.unique())]
     if people.empty:
         return {name: pd.DataFrame() for name in TABLES}
     comparisons = choose_comparisons(people, settings, problems)

@@ -56,7 +56,7 @@ def analyse_recordings(
         for name in ESTIMATES
     }
     if len(listed := tables["retest_outliers"]):  # a group of tasks has no recording to check
-        tables["retest_outliers"] = listed[listed.task.isin(usable.task)]
+        tables["retest_outliers"] = listed[listed.task.isin(usable.task.unique())]
     planned = set(tables["trial_plans"].get("trial", ()))
     problems = retests.problems + outlier_problems(tables["retest_outliers"])
     problems += [
