@@ -82,6 +82,14 @@ def test_no_take_variances_are_more_likely(shape):
         assert deviance(y, factors, variances) < lowest_deviance(y, factors) + 1e-4
 
 
+def test_the_highest_peak_is_found_for_each_of_the_features_that_share_their_gaps():
+    people, times = np.divmod([0, 1, 2, 3, 4, 6, 8, 10, 11, 12], 3)
+    two_peaks = np.array([4.0, 14, 11, 9, 13, 6, 13, 7, 6, 19])
+    fit = variance_components(np.tile(two_peaks[:, None], 200), people, times)
+    found = deviance(two_peaks, [people, times], fit.variances[:, -1] * fit.unit[-1] ** 2)
+    assert found < lowest_deviance(two_peaks, [people, times]) + 1e-4
+
+
 def test_features_do_not_affect_each_other():
     rng = np.random.default_rng(2)
     people, times = crossed(15, 4)

@@ -143,7 +143,10 @@ def _optimum(model: Crossed, held: Flags) -> Optimum:
         # The start is then no longer exact, and the information comes from before the last step.
         best = minimise(model.surface, best.ratios, sizes, held, TOLERANCE)
     is_gappy = design.sessions < design.levels.prod(axis=0)
-    doubtful = np.flatnonzero(is_gappy & (design.residual_df < FEW_DF))
+    # Features that share their gaps share one design, and each of them needs the other starts.
+    doubtful = np.flatnonzero(
+        np.broadcast_to(is_gappy & (design.residual_df < FEW_DF), held.shape[1])
+    )
     if not doubtful.size:
         return best
     tried = np.tile(doubtful, OTHER_STARTS.shape[1])
