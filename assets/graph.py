@@ -37,6 +37,7 @@ class Graph:
         self.setup = scan_setup(layout)  # before reading, so that a later edit shows
         self.texts = read_study_files(layout)
         self.study, self.prefix = load_study(layout.study), prefix
+        self.resource_key = self.prefixed("warehouse")
         self.registry = set_tables(self.study) | load_tables(layout.study, row_tables())
         self.checks = load_checks(self.registry, layout.study)
         self.parents = {n: tuple(t.reads) for n, t in self.registry.items() if t.sql or t.mistake}

@@ -74,9 +74,7 @@ def _log_problems(context: dg.AssetExecutionContext, warehouse: Warehouse) -> No
 def release_assets(graph: Graph) -> list[dg.AssetsDefinition]:
     parents = {parent for listed in graph.parents.values() for parent in listed}
 
-    asset = partial(
-        dg.asset, group_name="release", required_resource_keys={graph.prefixed("warehouse")}
-    )
+    asset = partial(dg.asset, group_name="release", required_resource_keys={graph.resource_key})
 
     @asset(
         key=graph.key("release"),
@@ -86,7 +84,7 @@ def release_assets(graph: Graph) -> list[dg.AssetsDefinition]:
     )
     def release(context: dg.AssetExecutionContext) -> dg.MaterializeResult[None]:
         """The read-only database that analysts open, swapped in once every check has passed."""
-        warehouse: Warehouse = getattr(context.resources, graph.prefixed("warehouse"))
+        warehouse: Warehouse = getattr(context.resources, graph.resource_key)
         layout = warehouse.layout
         if behind := graph.stale_or_failed(warehouse):
             write_text(layout.unpublished, context.run.run_id)
@@ -110,7 +108,7 @@ def release_assets(graph: Graph) -> list[dg.AssetsDefinition]:
         """report.html: the study's findings in one file that works offline."""
         from speechmart.report.page import render_report
 
-        warehouse: Warehouse = getattr(context.resources, graph.prefixed("warehouse"))
+        warehouse: Warehouse = getattr(context.resources, graph.resource_key)
         layout = warehouse.layout
         with open_release(layout) as published:
             write_text(layout.report, render_report(published, graph.study))

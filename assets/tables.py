@@ -75,7 +75,7 @@ def _op_assets(graph: Graph, op: str, names: list[str]) -> dg.AssetsDefinition:
             for name in names
             for check in graph.checks[name]
         ],
-        required_resource_keys={graph.prefixed("warehouse")},
+        required_resource_keys={graph.resource_key},
         can_subset=True,
     )(materialize)
 
@@ -83,7 +83,7 @@ def _op_assets(graph: Graph, op: str, names: list[str]) -> dg.AssetsDefinition:
 def _bring_up_to_date(
     graph: Graph, names: list[str], context: dg.AssetExecutionContext, config: dg.Config
 ) -> Iterator[Event]:
-    warehouse: Warehouse = getattr(context.resources, graph.prefixed("warehouse"))
+    warehouse: Warehouse = getattr(context.resources, graph.resource_key)
     step, checked = graph.steps.get(names[0]), context.selected_asset_check_keys
     selected = [name for name in names if graph.key(name) in context.selected_asset_keys]
     needed = {parent for name in selected for parent in graph.parents[name]} - set(selected)

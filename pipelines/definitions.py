@@ -70,6 +70,6 @@ def definitions_of(graph: Graph) -> dg.Definitions:
         jobs=[job],
         sensors=[new_files_sensor(job, layout, graph.study.schedule)],
         schedules=cron_schedules(job, layout, graph.study.schedule),
-        resources={graph.prefixed("warehouse"): WarehouseResource(study_folder=str(layout.study))},
+        resources={graph.resource_key: WarehouseResource(study_folder=str(layout.study))},
         executor=None if graph.prefix else dg.in_process_executor,
     )

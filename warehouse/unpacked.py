@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from speechmart.digest import digest
+from speechmart.features.results import single_if_exact
 from speechmart.recipe import Recipe
 from speechmart.warehouse.batches import Batch, BatchStore, Values
 from speechmart.warehouse.layout import replacing
@@ -58,10 +59,7 @@ class Unpacked:
             path = stem.with_suffix(f".{kind}")
             if path.exists() and path.stat().st_size == count * len(batch.notes) * kind.itemsize:
                 return path, kind
-        values: Values = self.store.values(batch, 0, count)
-        with np.errstate(over="ignore"):
-            single = values.astype(PRECISIONS[0])
-        values = single if np.array_equal(single, values, equal_nan=True) else values
+        values = single_if_exact(self.store.values(batch, 0, count))
         path = stem.with_suffix(f".{values.dtype}")
         with replacing(path) as partial, partial.open("wb") as file:
             for start in range(0, count, TILE):

@@ -32,9 +32,11 @@ class Result:
 
     def narrowed(self) -> "Result":
         """With its values in single precision if that changes none, as for openSMILE's."""
-        if self.values is None:
-            return self
-        with np.errstate(over="ignore"):
-            single = self.values.astype(np.float32)
-        is_same = np.array_equal(single, self.values, equal_nan=True)
-        return replace(self, values=single) if is_same else self
+        return self if self.values is None else replace(self, values=single_if_exact(self.values))
+
+
+def single_if_exact(values: NDArray[np.floating]) -> NDArray[np.floating]:
+    """The values in single precision if that changes none of them, and otherwise as they are."""
+    with np.errstate(over="ignore"):
+        single = values.astype(np.float32)
+    return single if np.array_equal(single, values, equal_nan=True) else values
